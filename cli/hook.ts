@@ -1,0 +1,7 @@
+import { json } from 'node:stream/consumers';
+import { post } from '../extension/protocol/post';
+
+// For a machine without curl. A hook that failed would disturb the agent, so this never does.
+json(process.stdin)
+  .then((payload) => post(process.env.VELA_HOOKS ?? '', `/${process.argv[2] ?? ''}`, payload, () => undefined))
+  .catch(() => undefined);

@@ -1,0 +1,58 @@
+import { homedir } from 'node:os';
+import { join, resolve } from 'node:path';
+import type { Environment } from '../platform/environment';
+import type { JsonObject } from '../platform/json';
+import type { Binding, Launch } from '../protocol/runner';
+
+/** What both halves of an agent, the driver and the reader, know about it. */
+export interface Agent {
+  name: string;
+  title: string;
+  /** The variable that moves its configuration and history, and where they are under the user's home without it. */
+  home: { variable: string; fallback: string };
+  /** Holds the conversation's id in the commands that the agent runs. */
+  conversationVariable?: string;
+  /** Variables with which it marks those commands. Another agent that inherits them takes itself for a nested one. */
+  marks?: RegExp;
+}
+
+export function agentHome({ home }: Agent, env: Environment): string {
+  return resolve(env[home.variable] || join(env.HOME || env.USERPROFILE || homedir(), home.fallback));
+}
+
+export type Failure = { reason: 'api-error' | 'usage-limit'; detail: string | null };
+
+/** A hook's payload, in our terms. */
+export type HookReport = { conversation?: Binding; permissionMode?: string } & (
+  { event: 'started' | 'prompt' | 'finished' } | { event: 'failed'; failure: Failure }
+);
+
+/** What the runner lets the agent use. */
+export interface Grants {
+  /** A shell command that passes a hook's payload to the runner. */
+  hookCommand: string;
+  /** The folder through which sandboxed commands reach the server. */
+  requestFolder: string;
+  /** Commands that only read, and so need no approval. */
+  readingCommands: string[];
+}
+
+export type Choices = Pick<Launch, 'command' | 'args' | 'cwd' | 'env' | 'model' | 'effort' | 'permissionMode'>;
+
+export interface Driver extends Agent {
+  program: string;
+  install: string;
+  /** The first version that reports its state to the terminal. */
+  reportsStateSince: string;
+  /** Throws a `UserError` for a choice that the agent would not honour. */
+  check(choices: Choices): Promise<void>;
+  /** The arguments for one launch. Nothing is written to the user's configuration. */
+  prepare(launch: Launch, grants: Grants): Promise<{ args: string[]; conversationId?: string }>;
+  /** `undefined` for a hook that is not about the main conversation. */
+  readHook(payload: JsonObject): Promise<HookReport | undefined>;
+  /** For an agent with no hook for failures: why the last turn in this transcript failed. */
+  readFailure?(transcript: string): Promise<Failure | undefined>;
+}
+
+/** An option that is left out when it has no value. */
+export const optional = (flag: string, value: string | null): string[] => (value === null ? [] : [flag, value]);

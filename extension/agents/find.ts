@@ -1,0 +1,43 @@
+import { execFile } from 'node:child_process';
+import { homedir } from 'node:os';
+import { delimiter, dirname, join, resolve } from 'node:path';
+import { promisify } from 'node:util';
+import readCmdShim from 'read-cmd-shim';
+import which from 'which';
+import { searchPath, type Environment } from '../platform/environment';
+import { agentMissing } from '../protocol/errors';
+import type { Launch } from '../protocol/runner';
+import type { Driver } from './agent';
+
+const QUESTION_TIMEOUT_MS = 15_000;
+
+/** Finds the agent as the user's shell would. A missing program is no spawn error under a pty, so this comes first. */
+export async function findAgent(
+  driver: Driver,
+  configured: string | undefined,
+  env: Environment,
+): Promise<Launch['command']> {
+  const wanted = configured?.replace(/^~(?=[\\/])/, homedir()) || driver.program;
+  const folders = searchPath(env);
+  const onPath = (program: string): Promise<string | null> =>
+    which(program, { path: folders.join(delimiter), nothrow: true });
+  const found = await onPath(wanted);
+  if (!found)
+    throw agentMissing(driver, /[\\/]/.test(wanted) ? [wanted] : folders.map((folder) => join(folder, wanted)));
+  if (!/\.cmd$/i.test(found)) return [resolve(found)];
+  // cmd.exe would cut a task at its first newline, so run what npm's shim would have run.
+  const target = resolve(dirname(found), await readCmdShim(found.replace(/\.cmd$/i, '.cmd')));
+  return /\.exe$/i.test(target) ? [target] : [(await onPath('node')) ?? 'node.exe', target];
+}
+
+/** What the agent prints for arguments such as `--help`. */
+export async function askAgent(
+  { command, cwd, env }: Pick<Launch, 'command' | 'cwd' | 'env'>,
+  args: string[],
+): Promise<string> {
+  const [program, ...leading] = command;
+  const options = { cwd, env, timeout: QUESTION_TIMEOUT_MS, windowsHide: true };
+  const running = promisify(execFile)(program, [...leading, ...args], options);
+  running.child.stdin?.end();
+  return (await running).stdout;
+}

@@ -1,0 +1,15 @@
+import type { Driver } from './agent';
+import { claudeDriver } from './claude/drive';
+import { claudeReader } from './claude/read';
+import { codexDriver } from './codex/drive';
+import { codexReader } from './codex/read';
+import type { Reader } from './reader';
+
+/** The agents that we can start. The first is the default. */
+export const drivers: readonly [Driver, ...Driver[]] = [claudeDriver, codexDriver];
+
+/** The agents whose history we can read. */
+export const readers: readonly Reader[] = [claudeReader, codexReader];
+
+export const driverOf = (name: string | null): Driver | undefined => drivers.find((driver) => driver.name === name);
+export const readerOf = (name: string | null): Reader | undefined => readers.find((reader) => reader.name === name);

@@ -1,0 +1,148 @@
+import { open, type FileHandle } from 'node:fs/promises';
+import { crc32 } from 'node:zlib';
+import { asNumber, asObject, isObject, parseJson, type JsonObject } from '../platform/json';
+import { LongLine } from './longLine';
+import type { Batch, Change } from './reader';
+
+const CHUNK_BYTES = 256 * 1024;
+const LONG_LINE_BYTES = 4 * 1024 * 1024;
+const STRING_END_BYTES = 512 * 1024;
+const MAX_SHORTENED_LINE_BYTES = 32 * 1024 * 1024;
+const FINGERPRINT_BYTES = 256;
+const LF = 0x0a;
+
+export interface Line {
+  /** `undefined` for a line that is not a JSON object. */
+  record: JsonObject | undefined;
+  /** The offset after this line. */
+  end: number;
+}
+
+/** Gathers one line across chunks, in bounded memory. */
+class PartialLine {
+  private pieces: Buffer[] = [];
+  private bytes = 0;
+  private long: LongLine | undefined;
+
+  get isEmpty(): boolean {
+    return this.bytes === 0;
+  }
+
+  add(piece: Buffer): void {
+    this.pieces.push(Buffer.from(piece));
+    this.bytes += piece.length;
+    if (this.bytes <= LONG_LINE_BYTES) return;
+    this.long ??= new LongLine(STRING_END_BYTES, MAX_SHORTENED_LINE_BYTES);
+    for (const held of this.pieces.splice(0)) this.long.add(held);
+  }
+
+  take(): string {
+    const text = this.long ? (this.long.finish() ?? 'too long') : Buffer.concat(this.pieces).toString();
+    this.pieces = [];
+    this.bytes = 0;
+    this.long = undefined;
+    return text;
+  }
+}
+
+function lineOf(text: string, end: number): Line[] {
+  // `trim` also takes a byte order mark and a carriage return.
+  const trimmed = text.trim();
+  if (!trimmed) return [];
+  const record = parseJson(trimmed);
+  return [{ record: isObject(record) ? record : undefined, end }];
+}
+
+/** The lines from an offset on, a chunk's worth at a time. A half-written last line is left for the next read. */
+export async function* linesOf(file: FileHandle, from: number, chunkBytes = CHUNK_BYTES): AsyncGenerator<Line[]> {
+  const buffer = Buffer.allocUnsafe(chunkBytes);
+  const partial = new PartialLine();
+  for (let offset = from; ;) {
+    const { bytesRead } = await file.read(buffer, 0, chunkBytes, offset);
+    if (bytesRead === 0) {
+      const last = lineOf(partial.take(), offset);
+      if (last[0]?.record) yield last;
+      return;
+    }
+    const chunk = buffer.subarray(0, bytesRead);
+    if (offset === 0 && bytesRead > 1 && [0xfffe, 0xfeff].includes(chunk.readUInt16BE(0)))
+      throw new Error('the file is UTF-16, and agents write UTF-8');
+    const lines: Line[] = [];
+    let start = 0;
+    for (let end = chunk.indexOf(LF); end !== -1; start = end + 1, end = chunk.indexOf(LF, start)) {
+      if (!partial.isEmpty) partial.add(chunk.subarray(start, end));
+      lines.push(...lineOf(partial.isEmpty ? chunk.toString('utf8', start, end) : partial.take(), offset + end + 1));
+    }
+    if (start < bytesRead) partial.add(chunk.subarray(start));
+    offset += bytesRead;
+    if (lines.length > 0) yield lines;
+  }
+}
+
+/** Each record of a file in turn, for a look at its beginning. */
+export async function* recordsOf(path: string, from = 0): AsyncGenerator<JsonObject> {
+  const file = await open(path);
+  try {
+    for await (const lines of linesOf(file, from, 32 * 1024)) for (const { record } of lines) if (record) yield record;
+  } finally {
+    await file.close();
+  }
+}
+
+export async function firstRecord(path: string): Promise<JsonObject | undefined> {
+  for await (const record of recordsOf(path)) return record;
+  return undefined;
+}
+
+/** Tells an appended file from a rewritten one. */
+async function fingerprint(file: FileHandle, offset: number): Promise<number> {
+  const length = Math.min(offset, FINGERPRINT_BYTES);
+  const { buffer, bytesRead } = await file.read(Buffer.alloc(length), 0, length, offset - length);
+  return crc32(buffer.subarray(0, bytesRead));
+}
+
+export interface Format {
+  /** What a record says, or `undefined` for a kind that this format does not have. `memory` lasts between reads. */
+  changesOf(record: JsonObject, memory: JsonObject): Change[] | undefined;
+  /** What comes before the file's own records, for a fork that only refers to its parent's. */
+  inherited?(): AsyncIterable<Change[]>;
+}
+
+/** Reads a transcript that grows by lines. The work follows the new bytes only. */
+export async function* readJsonLines(path: string, cursor: unknown, format: Format): AsyncGenerator<Batch> {
+  const file = await open(path);
+  try {
+    const saved = asObject(cursor);
+    const offset = asNumber(saved.offset) ?? 0;
+    const goesOn = offset > 0 && saved.fingerprint === (await fingerprint(file, offset));
+    const memory = goesOn ? structuredClone(asObject(saved.memory)) : {};
+    let recognised = goesOn;
+    let begun = goesOn;
+    for await (const lines of linesOf(file, goesOn ? offset : 0)) {
+      const changes = lines.flatMap(({ record }): Change[] => {
+        const read = record && format.changesOf(record, memory);
+        if (read) recognised = true;
+        // Agents add kinds of bookkeeping with each release; only a file with nothing that we know is a new format.
+        return read ?? (record ? [] : [{ kind: 'skipped', problem: 'a line is not a JSON object' }]);
+      });
+      // A file that was emptied or overwritten with something else must not take our copy with it.
+      if (!begun && !recognised) continue;
+      if (!begun) {
+        changes.unshift({ kind: 'restart' });
+        if (format.inherited) {
+          yield { changes: changes.splice(0, 1), cursor: null };
+          for await (const inherited of format.inherited()) yield { changes: inherited, cursor: null };
+        }
+      }
+      begun = true;
+      const end = lines.at(-1)?.end ?? 0;
+      yield {
+        changes,
+        cursor: { offset: end, fingerprint: await fingerprint(file, end), memory: structuredClone(memory) },
+      };
+    }
+    if (!begun && (await linesOf(file, 0).next()).done !== true) throw new Error('its format is not one that we know');
+  } finally {
+    await file.close();
+  }
+}

@@ -1,0 +1,53 @@
+import type { CommandRequest } from '../protocol/command';
+import type { UserError } from '../protocol/errors';
+import type { SessionRecord } from '../sessions/sessions';
+import type { Host } from './host';
+import type { Input, Parameters } from './parameters';
+import type { Style } from './style';
+
+export interface Context<Caller = SessionRecord> {
+  host: Host;
+  request: CommandRequest & { startedAt: number };
+  caller: Caller;
+  /** It came through a request folder, so nothing in `request` but the command itself may be trusted. */
+  sandboxed: boolean;
+  /** The caller has gone. */
+  abort: AbortSignal;
+  /** Prints a result now, for a command that has several. */
+  report(result: unknown, text?: (style: Style) => string): void;
+  /** Says something on stderr now. */
+  note(text: string): void;
+  /** The result is still printed, but the command fails. */
+  failWith(error: UserError): void;
+}
+
+interface Declaration<P extends Parameters, Result, Caller> {
+  /** As it is typed: `vstat`, `vela sessions stop`. */
+  name: string;
+  summary: string;
+  parameters: P;
+  examples: string[];
+  /** It only reads and answers at once, so a shim may try it without starting Node, and repeat it. */
+  isQuick?(input: Input<P>): boolean;
+  /** The result is also the JSON form. */
+  run(input: Input<P>, context: Context<Caller>): Result | Promise<Result>;
+  text(result: Result, input: Input<P>, style: Style, caller: Caller): string;
+}
+
+export type Command = Declaration<Parameters, unknown, SessionRecord | undefined> & { needsSession: boolean };
+
+/** A command for use inside a session. */
+export const command = <P extends Parameters, Result>(declaration: Declaration<P, Result, SessionRecord>): Command =>
+  ({ ...declaration, needsSession: true }) as Command;
+
+/** A `vela` subcommand, which works anywhere. */
+export const velaCommand = <P extends Parameters, Result>(
+  declaration: Declaration<P, Result, SessionRecord | undefined>,
+): Command => ({ ...declaration, needsSession: false }) as Command;
+
+/** Thrown to have the client fetch something and ask again. */
+export class Need extends Error {
+  constructor(readonly frame: { type: 'need-stdin' } | { type: 'need-answer'; text: string }) {
+    super(frame.type);
+  }
+}

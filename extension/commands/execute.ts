@@ -1,0 +1,71 @@
+import { logFailure } from '../platform/log';
+import { plainText } from '../platform/plainText';
+import type { CommandRequest } from '../protocol/command';
+import { asUserError, EXIT, usage, UserError } from '../protocol/errors';
+import type { Frame } from '../protocol/frames';
+import type { SessionRecord } from '../sessions/sessions';
+import { NotOwnerError } from '../store/store';
+import { Need, type Command } from './command';
+import type { Host } from './host';
+import { commands } from './index';
+import { coloured, plain, type Style } from './style';
+import { parseArguments } from './syntax';
+
+export interface Channel {
+  abort: AbortSignal;
+  send(frame: Frame): void;
+  /** The session whose request folder this came through. */
+  sandboxedIn?: SessionRecord;
+  /** A shim's first try, which must change nothing. */
+  quickOnly?: boolean;
+}
+
+/** JSON leaves these control characters as they are, and a terminal would act on them. */
+const toJson = (value: unknown): string =>
+  JSON.stringify(value).replace(/[\x7f-\x9f]/g, (control) => `\\u00${control.charCodeAt(0).toString(16)}`);
+
+export function failureFrame(name: string, error: unknown): Frame {
+  if (!(error instanceof UserError)) logFailure(error);
+  const { message, exitCode } = asUserError(error);
+  return { type: 'exit', code: exitCode, out: '', err: plainText(`${name}: ${message}\n`) };
+}
+
+async function run(host: Host, command: Command, request: CommandRequest, channel: Channel): Promise<Frame> {
+  const parsed = parseArguments(command, request.args);
+  if ('help' in parsed) return { type: 'exit', code: EXIT.ok, out: parsed.help, err: '' };
+  const { input, json } = parsed;
+  if (channel.quickOnly && !command.isQuick?.(input)) throw usage('this needs the full client');
+  if (channel.sandboxedIn && !command.needsSession) throw usage('this cannot be run from a sandbox');
+  const caller =
+    channel.sandboxedIn ?? (await (command.needsSession ? host.callers.require(request) : host.callers.find(request)));
+
+  const render = (result: unknown, text = (style: Style) => command.text(result, input, style, caller)): string => {
+    const printed = json ? toJson(result) : text(request.colour ? coloured : plain).trimEnd();
+    return printed && `${printed}\n`;
+  };
+  const failures: UserError[] = [];
+  const result = await command.run(input, {
+    host,
+    caller,
+    request: { ...request, startedAt: Math.min(request.startedAt ?? Infinity, Date.now()) },
+    sandboxed: channel.sandboxedIn !== undefined,
+    abort: channel.abort,
+    report: (partial, text) => channel.send({ type: 'progress', out: render(partial, text), err: '' }),
+    note: (text) => channel.send({ type: 'progress', out: '', err: text }),
+    failWith: (error) => void failures.push(error),
+  });
+  const err = failures.map(({ message }) => plainText(`${command.name}: ${message}\n`)).join('');
+  return { type: 'exit', code: failures[0]?.exitCode ?? EXIT.ok, out: render(result), err };
+}
+
+/** Runs a command and sends its last frame. It throws only if the store has passed to another server. */
+export async function execute(host: Host, request: CommandRequest, channel: Channel): Promise<void> {
+  try {
+    const command = commands.find(({ name }) => name === request.command);
+    if (!command) throw usage(`the running server (version ${host.info.version}) has no such command.`);
+    channel.send(await run(host, command, request, channel));
+  } catch (error) {
+    if (error instanceof NotOwnerError) throw error;
+    channel.send(error instanceof Need ? error.frame : failureFrame(request.command, error));
+  }
+}

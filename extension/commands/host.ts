@@ -1,0 +1,40 @@
+import type { Conversations } from '../conversations/conversations';
+import type { Indexer } from '../conversations/indexer';
+import type { Messages } from '../conversations/messages';
+import type { Paths } from '../platform/paths';
+import type { ServerInfo } from '../protocol/methods';
+import type { Search } from '../search/search';
+import type { Callers } from '../sessions/callers';
+import type { Catalogue } from '../sessions/catalogue';
+import type { Confirmations } from '../sessions/confirmations';
+import type { Launcher } from '../sessions/launcher';
+import type { Runners } from '../sessions/runners';
+import type { Sessions } from '../sessions/sessions';
+import type { StoredSettings } from '../sessions/settings';
+import type { Shells } from '../sessions/shells';
+import type { Stopper } from '../sessions/stopper';
+import type { Windows } from '../sessions/windows';
+import type { Store } from '../store/store';
+
+/** The parts of a running server that commands work with. */
+export interface Host {
+  info: ServerInfo;
+  paths: Paths;
+  store: Store;
+  settings: StoredSettings;
+  conversations: Conversations;
+  messages: Messages;
+  indexer: Indexer;
+  search: Search;
+  sessions: Sessions;
+  catalogue: Catalogue;
+  callers: Callers;
+  runners: Runners;
+  launcher: Launcher;
+  shells: Shells;
+  stopper: Stopper;
+  windows: Windows;
+  confirmations: Confirmations;
+  /** Ends a headless server once the current answer is out. */
+  quit(): void;
+}

@@ -1,0 +1,106 @@
+import * as z from 'zod/mini';
+import { ago, plainText, plural } from '../platform/plainText';
+import { notAnAgent, usage } from '../protocol/errors';
+import type { Excerpt, SearchResults } from '../protocol/search';
+import { shortId } from '../protocol/wording';
+import { command } from './command';
+import { flag, list, optional, parameter, SESSION_HELP, wholeNumber } from './parameters';
+import type { Style } from './style';
+
+const MAX_SKIPPED_SHOWN = 3;
+const READ_BEFORE = 2;
+const READ_AFTER = 6;
+
+function highlighted({ text, highlights }: Excerpt, style: Style): string {
+  const parts = highlights.map(
+    ([start, end], index) =>
+      text.slice(highlights[index - 1]?.[1] ?? 0, start) + style('yellow', text.slice(start, end)),
+  );
+  return parts.join('') + text.slice(highlights.at(-1)?.[1] ?? 0);
+}
+
+function resultText(
+  { session, lastActivity, matches, best, snippets, context }: SearchResults['results'][number],
+  style: Style,
+): string {
+  const id = shortId(session.id);
+  const facts = [
+    id,
+    session.agent,
+    ago(Date.parse(lastActivity)),
+    plural(matches, 'match', 'matches'),
+    session.archived && 'archived',
+  ];
+  const lines = (context ?? snippets).flatMap((excerpt, at, all) => {
+    const follows = !context || excerpt.index === (all[at - 1]?.index ?? -1) + 1;
+    const mark = !context ? '  ' : excerpt.index === best ? '>>> ' : '    ';
+    return [
+      ...(follows ? [] : ['    …']),
+      `${mark}${style('dim', `[${excerpt.index}] ${excerpt.role}:`)} ${highlighted(excerpt, style)}`,
+    ];
+  });
+  const tools = snippets.some(({ index, role }) => index === best && role === 'tool') ? ' --tools' : '';
+  const readOn = `vrefer ${id} --range ${Math.max(0, best - READ_BEFORE)}:${best + READ_AFTER}${tools}`;
+  return [
+    `${style('bold', session.name)}  ${style('dim', facts.filter(Boolean).join(' · '))}`,
+    ...lines,
+    `  ${style('cyan', readOn)}`,
+  ].join('\n');
+}
+
+function notes({ results, total, hasWords, indexing, skipped }: SearchResults): string[] {
+  const unshown = skipped.length - MAX_SKIPPED_SHOWN;
+  return [
+    !hasWords && 'Only letters and digits are indexed, and the query has none.',
+    total > results.length && `${plural(total - results.length, 'more session')} matched. Add words, or raise --limit.`,
+    indexing > 0 && `Still indexing ${plural(indexing, 'conversation')}, so results may be incomplete.`,
+    ...skipped
+      .slice(0, MAX_SKIPPED_SHOWN)
+      .map(({ session, problem }) => `Skipped in ${session.name} (${shortId(session.id)}): ${plainText(problem)}.`),
+    unshown > 0 && `Skipped in ${plural(unshown, 'other session')} too; --json lists them.`,
+  ].filter((note) => note !== false);
+}
+
+export const vsearch = command({
+  name: 'vsearch',
+  summary: 'Search the messages, tool calls and tool results of all agent conversations.',
+  parameters: {
+    words: list('<words...>', 'all must match; also "a phrase", prefix*, NOT, AND, OR and parentheses'),
+    session: optional('--session <session>', `keep to one session: ${SESSION_HELP}`),
+    all: flag('--all', 'include archived sessions'),
+    archived: flag('--archived', 'only archived sessions'),
+    project: flag('--project', 'keep to this project'),
+    context: flag('--context', 'show the ends of each conversation, and the messages around its best match'),
+    limit: parameter('--limit <n>', 'how many sessions (10)', z._default(wholeNumber(1, 1000), 10)),
+  },
+  examples: [
+    'vsearch retry backoff',
+    `vsearch '"connection refused" (postgres OR redis) NOT docker'`,
+    "vsearch --project --context 'migrat*'",
+    'vsearch -- --force-with-lease',
+  ],
+  isQuick: () => true,
+
+  run({ words, session: reference, all, archived, project, context, limit }, { host, caller }) {
+    const query = words.join(' ');
+    if (!query.trim()) throw usage('the query is empty. Give some words to search for.');
+    if (all && archived) throw usage('choose --all or --archived, not both.');
+    const session = reference === undefined ? undefined : host.catalogue.resolve(reference, caller);
+    if (session?.agent === null) throw notAnAgent(host.catalogue.nameOf(session));
+    return host.search.find({
+      ...{ query, limit, session, caller, context },
+      archived: all ? 'with' : archived ? 'only' : 'without',
+      project: project ? caller.project : undefined,
+    });
+  },
+
+  text: (found, _input, style) =>
+    [
+      found.level === 'session' && 'No one message has all the words. These sessions have them between their messages.',
+      found.results.length === 0 && 'no matches',
+      ...found.results.map((result) => resultText(result, style)),
+      style('dim', notes(found).join('\n')),
+    ]
+      .filter(Boolean)
+      .join('\n\n'),
+});

@@ -1,0 +1,112 @@
+import { resolve } from 'node:path';
+import * as z from 'zod/mini';
+import { drivers } from '../agents';
+import { asObject } from '../platform/json';
+import { oneLine, plainText } from '../platform/plainText';
+import * as errors from '../protocol/errors';
+import { shortId } from '../protocol/wording';
+import { CONFIRMATION_WAIT_MS } from '../sessions/confirmations';
+import type { Plan } from '../sessions/launcher';
+import type { SessionRecord } from '../sessions/sessions';
+import { command, Need, type Context } from './command';
+import { flag, list, optional, parameter } from './parameters';
+
+const TASK_PREVIEW_LENGTH = 300;
+
+function taskOf(words: string[], { request }: Context): string {
+  const task = words.length === 1 && words[0] === '-' ? request.stdin : words.join(' ');
+  if (task === undefined) throw new Need({ type: 'need-stdin' });
+  if (!task.trim()) throw errors.usage('the task is empty. Say what the new session should do.');
+  return task;
+}
+
+/** Another agent has other rules, and another directory may hold a configuration that the caller wrote itself. */
+function reachGained(plan: Plan, { caller, sandboxed }: Context): string | undefined {
+  if (!sandboxed) return undefined;
+  if (plan.driver.name !== caller.agent) return 'start another kind of agent';
+  return plan.cwd === caller.cwd ? undefined : 'start an agent in another directory';
+}
+
+async function startConfirmed(
+  plan: Plan,
+  start: () => Promise<SessionRecord>,
+  context: Context,
+): Promise<SessionRecord> {
+  const { host, caller, request, abort, sandboxed } = context;
+  const { driver, cwd, model, effort, name } = plan;
+  const task = plan.task ?? '';
+  const choices = [model, effort].filter(Boolean).join(', ');
+  const what = `${driver.title}${choices && ` (${choices})`} in ${plainText(cwd)}: “${oneLine(task, TASK_PREVIEW_LENGTH)}”`;
+  const isAnswered = request.answer !== undefined && !sandboxed;
+  const started = isAnswered
+    ? undefined
+    : await host.confirmations.run({
+        caller,
+        question: {
+          kind: 'confirm',
+          question: `“${host.catalogue.nameOf(caller)}” wants to start ${what}`,
+          action: 'Start',
+          fullText: oneLine(task, TASK_PREVIEW_LENGTH) === task ? undefined : task,
+        },
+        subject: [driver.name, cwd, model, effort, name, task],
+        deadline: request.startedAt + CONFIRMATION_WAIT_MS,
+        abort,
+        action: start,
+      });
+  if (started) return started;
+  const reach = reachGained(plan, context);
+  if (reach) throw errors.needsPerson(reach);
+  if (isAnswered && !request.answer) throw errors.declined();
+  if (isAnswered) return start();
+  // An agent's tool may have a terminal too, but no person at it.
+  if (request.interactive && caller.agent === null) throw new Need({ type: 'need-answer', text: `Start ${what}?` });
+  throw errors.nobodyToConfirm();
+}
+
+export const vspawn = command({
+  name: 'vspawn',
+  summary: 'Start a child session, with the task as its first message. It sees nothing of this conversation.',
+  parameters: {
+    task: list('<task...>', 'what it should do; - reads the task from stdin'),
+    yes: flag('-y, --yes', 'start without asking the user'),
+    ...(Object.fromEntries(drivers.map(({ name, title }) => [name, flag(`--${name}`, `start ${title}`)])) as object),
+    agent: optional('--agent <name>', `${drivers.map(({ name }) => name).join(' or ')}; your own by default`),
+    model: optional('--model <name>', "one of the agent's models"),
+    effort: optional('--effort <level>', "one of the agent's reasoning levels"),
+    name: optional('--name <name>', "the session's name; the start of the task by default"),
+    view: parameter('--view <view>', 'terminal', z.optional(z.enum(['terminal', 'chat'], 'must be terminal or chat'))),
+    cwd: optional('--cwd <path>', 'its directory; the current one by default'),
+  },
+  examples: [
+    'vspawn "Write tests for src/parser.ts and run them"',
+    'vspawn --yes --codex --effort high --name review "Review the last commit"',
+    'vspawn --yes --cwd ../api - < task.md',
+  ],
+
+  async run(input, context) {
+    const { host, caller, request, sandboxed } = context;
+    const { launcher, catalogue } = host;
+    const byFlag = drivers.map(({ name }) => name).filter((name) => asObject(input)[name]);
+    const [agent, ...others] = new Set([...byFlag, ...(input.agent ? [input.agent] : [])]);
+    if (others.length > 0) throw errors.usage(`choose one agent, not ${[agent, ...others].join(' and ')}.`);
+    if (input.view === 'chat') throw errors.noChatView();
+    const task = taskOf(input.task, context);
+
+    // An agent's commands carry its own marks and, in a sandbox, whatever it likes. Its launch environment has neither.
+    if (sandboxed && caller.host?.kind !== 'runner') throw errors.parentStopping();
+    const env = caller.host?.kind === 'runner' ? await host.runners.environmentOf(caller.host) : request.env;
+    const earlier = host.sessions.createdBy(request.id);
+    if (earlier) return { session: catalogue.describe(await launcher.rejoin(earlier, env, {})) };
+
+    const { name, model, effort } = input;
+    const cwd = resolve(request.cwd, input.cwd ?? '');
+    const plan = await launcher.plan({ parent: caller, cwd, env, agent, task, name, model, effort });
+    const start = (): Promise<SessionRecord> => launcher.start(request.id, plan, {});
+    const needsYes = reachGained(plan, context) !== undefined || (!input.yes && host.settings.current.spawn.confirm);
+    return { session: catalogue.describe(await (needsYes ? startConfirmed(plan, start, context) : start())) };
+  },
+
+  text: ({ session }, _input, style) =>
+    `Started ${style('bold', session.name)} (${session.agent}, ${shortId(session.id)}) in ${plainText(session.cwd)}\n` +
+    style('dim', `Wait for it: vstat ${shortId(session.id)} --follow    Read it: vrefer ${shortId(session.id)}`),
+});

@@ -1,0 +1,84 @@
+import * as z from 'zod/mini';
+import { Records } from '../store/records';
+import type { Store } from '../store/store';
+
+const text = z.nullable(z.string());
+
+const Conversation = z.object({
+  number: z.int(),
+  agent: z.string(),
+  /** The agent's own id. */
+  id: z.string(),
+  /** The agent's configuration folder, which resuming needs too. */
+  home: z.string(),
+  path: text,
+  cwd: z.string(),
+  project: z.string(),
+  /** The session under which it is listed. */
+  owner: text,
+  cursor: z.unknown(),
+  /** The transcript's size and time when it was last read to its end. */
+  stamp: text,
+  count: z.int(),
+  tokens: z.number(),
+  title: text,
+  /** The start of the first user message. */
+  opening: text,
+  lastAt: z.number(),
+  /** Records that could not be read, and why the last of them could not. */
+  skipped: z.int(),
+  skippedProblem: text,
+  /** Why the transcript as a whole could not be read. */
+  problem: text,
+});
+export type Conversation = z.infer<typeof Conversation>;
+
+export type ConversationPlace = Pick<Conversation, 'agent' | 'id' | 'home' | 'path' | 'cwd' | 'project'>;
+
+export const UNREAD = { count: 0, tokens: 0, opening: null, skipped: 0, skippedProblem: null } as const;
+
+/** What we know of each conversation, apart from its messages. */
+export class Conversations extends Records<number, Conversation> {
+  private readonly numbers = new Map<string, number>();
+  private lastNumber: number;
+
+  constructor(store: Store) {
+    super(store, { name: 'conversations', key: 'number', schema: Conversation, keyOf: ({ number }) => number });
+    for (const { agent, id, number } of this.all()) this.numbers.set(`${agent} ${id}`, number);
+    this.lastNumber = store.value<number>("SELECT seq FROM sqlite_sequence WHERE name = 'conversations'") ?? 0;
+  }
+
+  find(agent: string, id: string): Conversation | undefined {
+    return this.get(this.numbers.get(`${agent} ${id}`));
+  }
+
+  /** Adds the conversation, or notes where its transcript is now. */
+  ensure(place: ConversationPlace): Conversation {
+    const known = this.find(place.agent, place.id);
+    if (known)
+      return place.path && place.path !== known.path
+        ? this.put({ ...known, home: place.home, path: place.path })
+        : known;
+    const number = ++this.lastNumber;
+    this.numbers.set(`${place.agent} ${place.id}`, number);
+    return this.put({
+      ...place,
+      ...UNREAD,
+      number,
+      owner: null,
+      cursor: null,
+      stamp: null,
+      title: null,
+      lastAt: 0,
+      problem: null,
+    });
+  }
+}
+
+/** What a reader should be told is missing from our copy. */
+export function readingProblem({ problem, skipped, skippedProblem }: Conversation): string | undefined {
+  if (problem) return `its transcript could not be read: ${problem}`;
+  return skipped > 0
+    ? `${skipped} ${skipped === 1 ? 'record was' : 'records were'} skipped: ${skippedProblem}`
+    : undefined;
+}

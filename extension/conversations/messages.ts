@@ -1,0 +1,83 @@
+import { Signal } from '../platform/signal';
+import type { Store } from '../store/store';
+import { MAX_MESSAGES, messageId, positionOf } from './messageIds';
+
+const ROLES = ['user', 'assistant', 'tool'] as const;
+
+export interface Message {
+  id: number;
+  role: (typeof ROLES)[number];
+  time: number | null;
+  /** For a tool call: the tool's name. `text` is then its input. */
+  tool: string | null;
+  text: string;
+  result: string | null;
+}
+
+type Row = Omit<Message, 'role'> & { role: 0 | 1 | 2 };
+
+/** Our copy of every message. Its signals fire inside the writing transaction, so an index can keep in step. */
+export class Messages {
+  readonly added = new Signal<Message>();
+  /** The ids from `from` up to, and not including, `to`. */
+  readonly removed = new Signal<{ from: number; to: number }>();
+
+  constructor(private readonly store: Store) {}
+
+  /** Positions from `from` up to, and not including, `to`. */
+  slice(conversation: number, from: number, to: number): Message[] {
+    const sql = 'SELECT id, role, time, tool, text, result FROM messages WHERE id >= ? AND id < ?';
+    const rows = this.store.all<Row>(
+      sql,
+      messageId(conversation, Math.max(0, from)),
+      messageId(conversation, Math.min(to, MAX_MESSAGES)),
+    );
+    return rows.map((row) => ({ ...row, role: ROLES[row.role] }));
+  }
+
+  at(conversation: number, position: number): Message | undefined {
+    return this.slice(conversation, position, position + 1)[0];
+  }
+
+  add(message: Message): void {
+    const { id, role, time, tool, text, result } = message;
+    this.store.run('INSERT INTO messages VALUES (?, ?, ?, ?, ?, ?)', id, ROLES.indexOf(role), time, tool, text, result);
+    this.added.emit(message);
+  }
+
+  replace(message: Message): void {
+    this.remove(message.id, message.id + 1);
+    this.add(message);
+  }
+
+  /** Removes the message at this position and all after it. */
+  truncate(conversation: number, position: number): void {
+    this.remove(messageId(conversation, position), messageId(conversation + 1, 0));
+    this.store.run('DELETE FROM message_keys WHERE conversation = ? AND position >= ?', conversation, position);
+  }
+
+  /** Where the last `count` user messages begin. */
+  startOfLastTurns(conversation: number, count: number): number | undefined {
+    const sql =
+      'SELECT min(id) FROM (SELECT id FROM messages WHERE id >= ? AND id < ? AND role = 0 ORDER BY id DESC LIMIT ?)';
+    const id = this.store.value<number | null>(sql, messageId(conversation, 0), messageId(conversation + 1, 0), count);
+    return id ? positionOf(id) : undefined;
+  }
+
+  positionOfKey(conversation: number, key: string): number | undefined {
+    return this.store.value<number>(
+      'SELECT position FROM message_keys WHERE conversation = ? AND key = ?',
+      conversation,
+      key,
+    );
+  }
+
+  setKey(conversation: number, key: string, position: number): void {
+    this.store.run('INSERT OR REPLACE INTO message_keys VALUES (?, ?, ?)', conversation, key, position);
+  }
+
+  private remove(from: number, to: number): void {
+    this.removed.emit({ from, to });
+    this.store.run('DELETE FROM messages WHERE id >= ? AND id < ?', from, to);
+  }
+}

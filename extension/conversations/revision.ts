@@ -1,0 +1,123 @@
+import type { Change } from '../agents/reader';
+import { maskCredentials } from '../platform/credentials';
+import { oneLine } from '../platform/plainText';
+import { UNREAD, type Conversation } from './conversations';
+import { MAX_MESSAGES, messageId, positionOf } from './messageIds';
+import type { Message, Messages } from './messages';
+
+const MAX_RESULT_BYTES = 256 * 1024;
+const NAME_LENGTH = 60;
+const INLINE_IMAGE = /data:image\/[\w.+-]{1,30};base64,[\w+/=]{200,}/g;
+
+export const nameFrom = (text: string): string =>
+  oneLine(maskCredentials(text.trimStart().slice(0, 2000)), NAME_LENGTH);
+
+const withoutImages = (text: string): string =>
+  text.includes(';base64,') ? text.replace(INLINE_IMAGE, '[image]') : text;
+
+function storedResult(whole: string): string {
+  const text = withoutImages(whole);
+  // A UTF-16 unit is at most three bytes.
+  if (text.length * 3 <= MAX_RESULT_BYTES || Buffer.byteLength(text) <= MAX_RESULT_BYTES) return text;
+  const bytes = Buffer.from(text);
+  const head = bytes.toString('utf8', 0, MAX_RESULT_BYTES / 2).replace(/\ufffd$/, '');
+  const tail = bytes.toString('utf8', bytes.length - MAX_RESULT_BYTES / 2).replace(/^\ufffd{1,3}/, '');
+  return `${head}\n[… the middle of this long result is left out …]\n${tail}`;
+}
+
+/**
+ * Applies a reader's changes to one conversation, inside the caller's transaction.
+ * New messages are held until `finish`, so that a call and its result are written and indexed once.
+ */
+export class Revision {
+  private readonly conversation: Conversation;
+  private readonly held: Message[] = [];
+  private readonly heldByKey = new Map<string, Message>();
+
+  constructor(
+    private readonly messages: Messages,
+    conversation: Conversation,
+  ) {
+    this.conversation = { ...conversation };
+  }
+
+  apply(change: Change): void {
+    const { conversation } = this;
+    switch (change.kind) {
+      case 'message':
+        if (change.role === 'user') conversation.opening ??= nameFrom(change.text) || null;
+        return this.add(change, { role: change.role, tool: null, text: withoutImages(change.text), result: null });
+      case 'call': {
+        const result = change.result === undefined ? null : storedResult(change.result);
+        return this.add(change, { role: 'tool', tool: change.tool, text: withoutImages(change.input), result });
+      }
+      case 'result':
+        return this.setResult(change.key, storedResult(change.text));
+      case 'retract': {
+        const held = this.heldByKey.get(change.key);
+        return this.truncate(held ? positionOf(held.id) : this.storedPosition(change.key));
+      }
+      case 'retractTurns':
+        this.writeHeld();
+        return this.truncate(this.messages.startOfLastTurns(conversation.number, change.count));
+      case 'restart':
+        this.truncate(0);
+        return void Object.assign(conversation, UNREAD);
+      case 'title':
+        conversation.title = nameFrom(change.title) || conversation.title;
+        return;
+      case 'tokens':
+        conversation.tokens += change.add;
+        return;
+      case 'skipped':
+        conversation.skipped += 1;
+        conversation.skippedProblem = change.problem;
+    }
+  }
+
+  finish(): Conversation {
+    this.writeHeld();
+    return this.conversation;
+  }
+
+  private add({ key, time }: { key?: string; time?: number }, fields: Omit<Message, 'id' | 'time'>): void {
+    const { conversation } = this;
+    if (conversation.count >= MAX_MESSAGES)
+      return this.apply({ kind: 'skipped', problem: `it has over ${MAX_MESSAGES} messages` });
+    const message = { id: messageId(conversation.number, conversation.count++), time: time ?? null, ...fields };
+    conversation.lastAt = Math.max(conversation.lastAt, time ?? 0);
+    this.held.push(message);
+    if (key) this.heldByKey.set(key, message);
+  }
+
+  private storedPosition(key: string): number | undefined {
+    const { number, count } = this.conversation;
+    return count > this.held.length ? this.messages.positionOfKey(number, key) : undefined;
+  }
+
+  private setResult(key: string, result: string): void {
+    const held = this.heldByKey.get(key);
+    if (held) {
+      held.result = result;
+      // A call has one result, so its key need never be stored.
+      return void this.heldByKey.delete(key);
+    }
+    const position = this.storedPosition(key);
+    const call = position === undefined ? undefined : this.messages.at(this.conversation.number, position);
+    if (call) this.messages.replace({ ...call, result });
+  }
+
+  private truncate(position: number | undefined): void {
+    if (position === undefined || position >= this.conversation.count) return;
+    this.writeHeld();
+    this.messages.truncate(this.conversation.number, position);
+    this.conversation.count = position;
+    if (position === 0) this.conversation.opening = null;
+  }
+
+  private writeHeld(): void {
+    for (const message of this.held.splice(0)) this.messages.add(message);
+    for (const [key, { id }] of this.heldByKey) this.messages.setKey(this.conversation.number, key, positionOf(id));
+    this.heldByKey.clear();
+  }
+}

@@ -1,0 +1,83 @@
+import * as vscode from 'vscode';
+import { Signal } from '../platform/signal';
+import type { Attachable } from '../protocol/methods';
+import { AgentPty } from './agentPty';
+import type { Connection } from './connection';
+import { showFailure } from './notices';
+import type { SessionModel } from './sessionModel';
+
+const { Shutdown } = vscode.TerminalExitReason;
+
+/** This window's terminal tabs on agent sessions. Closing a tab leaves its session running. */
+export class AgentTabs implements vscode.Disposable {
+  readonly changed = new Signal<void>();
+  private readonly tabs = new Map<string, { terminal: vscode.Terminal; pty: AgentPty }>();
+  /** The tabs from before a reload that have yet to come back. */
+  private returning: string[] | undefined;
+  private readonly subscriptions: vscode.Disposable;
+
+  constructor(
+    private readonly connection: Connection,
+    private readonly model: SessionModel,
+  ) {
+    this.subscriptions = vscode.Disposable.from(
+      connection.events.subscribe((event) => {
+        if (event.type === 'hello' && !this.returning) this.restore(event.tabs).catch(showFailure);
+      }),
+      model.changed.subscribe((changes) =>
+        changes.forEach(({ after }) => after && this.tabs.get(after.id)?.pty.rename(after.name)),
+      ),
+      vscode.window.onDidCloseTerminal((terminal) => {
+        const id = this.sessionIn(terminal);
+        if (id === undefined || terminal.exitStatus?.reason === Shutdown) return;
+        this.tabs.delete(id);
+        this.changed.emit();
+      }),
+    );
+  }
+
+  get sessionIds(): string[] {
+    return [...new Set([...this.tabs.keys(), ...(this.returning ?? [])])];
+  }
+
+  sessionIn(terminal: vscode.Terminal | undefined): string | undefined {
+    return [...this.tabs].find(([, tab]) => tab.terminal === terminal)?.[0];
+  }
+
+  show({ session, socket }: Attachable, preserveFocus = false): void {
+    if (socket === null) return;
+    const existing = this.tabs.get(session.id);
+    existing?.pty.moveTo(socket);
+    (existing?.terminal ?? this.create(session.id, session.name, socket, preserveFocus)).show(preserveFocus);
+  }
+
+  dispose(): void {
+    this.subscriptions.dispose();
+  }
+
+  private create(id: string, name: string, socket: string, preserveFocus: boolean): vscode.Terminal {
+    const pty = new AgentPty(socket, name, () => void vscode.commands.executeCommand('vela.resumeSession', id));
+    const inPanel = vscode.workspace.getConfiguration('vela').get('terminal.location') === 'panel';
+    const location = inPanel ? vscode.TerminalLocation.Panel : { viewColumn: vscode.ViewColumn.Active, preserveFocus };
+    const terminal = vscode.window.createTerminal({
+      name,
+      pty,
+      location,
+      isTransient: true,
+      iconPath: new vscode.ThemeIcon('sparkle'),
+    });
+    this.tabs.set(id, { terminal, pty });
+    this.changed.emit();
+    return terminal;
+  }
+
+  /** Only live sessions come back: none starts until someone opens it. */
+  private async restore(ids: string[]): Promise<void> {
+    this.returning = ids.filter((id) => this.model.get(id)?.live);
+    try {
+      for (const session of this.returning) this.show(await this.connection.call('sessions.peek', { session }), true);
+    } finally {
+      this.returning = [];
+    }
+  }
+}

@@ -1,0 +1,47 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Paths } from '../platform/paths';
+import { Signal, type Disposable } from '../platform/signal';
+import { call } from '../protocol/call';
+import type { Method, Params, Result } from '../protocol/methods';
+import { post } from '../protocol/post';
+import { WindowEvent, type WindowState } from '../protocol/window';
+
+const FIRST_RETRY_MS = 10;
+const LAST_RETRY_MS = 1000;
+
+/** This window's link to whichever server is the owner. */
+export class Connection implements Disposable {
+  /** Each new server begins with `hello`. */
+  readonly events = new Signal<WindowEvent>();
+  private readonly closing = new AbortController();
+
+  constructor(private readonly paths: Paths) {}
+
+  call<M extends Method>(method: M, params: Params<M>): Promise<Result<M>> {
+    return call({ paths: this.paths, startOnDemand: false }, method, params);
+  }
+
+  async stayConnected(state: () => WindowState): Promise<void> {
+    const abort = this.closing.signal;
+    let delayMs = FIRST_RETRY_MS;
+    const take = (value: unknown): void => {
+      // A newer server may send kinds of event that this version has no use for.
+      const event = WindowEvent.safeParse(value).data;
+      if (!event) return;
+      delayMs = FIRST_RETRY_MS;
+      this.events.emit(event);
+    };
+    while (!abort.aborted) {
+      // Servers come and go as a matter of course, and this window's own reports why it cannot serve.
+      await post(this.paths.serverSocket, '/v1/window', state(), take, { silenceLimitMs: 0, abort }).catch(
+        () => undefined,
+      );
+      await sleep(delayMs);
+      delayMs = Math.min(delayMs * 1.2, LAST_RETRY_MS);
+    }
+  }
+
+  dispose(): void {
+    this.closing.abort();
+  }
+}

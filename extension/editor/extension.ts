@@ -1,0 +1,38 @@
+import * as vscode from 'vscode';
+import { dataFolder, Paths } from '../platform/paths';
+import { registerActions } from './actions';
+import { AgentTabs } from './agentTabs';
+import { Connection } from './connection';
+import { answerRequests } from './requests';
+import { hostServer } from './serverWorker';
+import { SessionModel } from './sessionModel';
+import { SessionsView } from './sessionsView';
+import { ShellTerminals } from './shellTerminals';
+import { showStatus } from './statusBar';
+import { reportWindow } from './windowState';
+
+function start(context: vscode.ExtensionContext, model: SessionModel): void {
+  const paths = new Paths(dataFolder(process.env));
+  const connection = new Connection(paths);
+  const tabs = new AgentTabs(connection, model);
+  const shells = new ShellTerminals(context.environmentVariableCollection, paths, connection);
+  context.subscriptions.push(
+    connection.events.subscribe((event) => model.take(event)),
+    hostServer(context.asAbsolutePath('dist/server.js'), paths),
+    connection,
+    tabs,
+    shells,
+    answerRequests(connection),
+    reportWindow(connection, tabs),
+    showStatus(model),
+    registerActions({ paths, connection, model, tabs, shells }),
+  );
+}
+
+export function activate(context: vscode.ExtensionContext): void {
+  const model = new SessionModel();
+  context.subscriptions.push(new SessionsView(model));
+  if (vscode.workspace.isTrusted) return start(context, model);
+  context.environmentVariableCollection.clear();
+  context.subscriptions.push(vscode.workspace.onDidGrantWorkspaceTrust(() => start(context, model)));
+}

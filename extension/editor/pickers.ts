@@ -1,0 +1,64 @@
+import { homedir } from 'node:os';
+import { basename } from 'node:path';
+import * as vscode from 'vscode';
+import type { SessionStatus } from '../protocol/session';
+import { shortId } from '../protocol/wording';
+import { stateIcon, stateText, statistics } from './appearance';
+import { inertLabel } from './notices';
+import type { SessionModel } from './sessionModel';
+import { isProjectHere } from './sessionsView';
+import { workspaceFolders } from './windowState';
+
+/** Those who need a person first, then the live, then this window's projects; the latest first within each. */
+function urgentFirst(sessions: SessionStatus[]): SessionStatus[] {
+  const here = new Set([...new Set(sessions.map(({ project }) => project))].filter(isProjectHere));
+  const urgency = ({ state, live, project }: SessionStatus): number =>
+    state === 'asking' ? 3 : live ? 2 : Number(here.has(project));
+  return sessions.toSorted((a, b) => urgency(b) - urgency(a) || (a.lastActivity < b.lastActivity ? 1 : -1));
+}
+
+export async function pickSession(sessions: SessionStatus[], title: string): Promise<SessionStatus | undefined> {
+  if (sessions.length === 0)
+    return void vscode.window.showInformationMessage(`${title}: there is no such session yet.`);
+  const items = urgentFirst(sessions).map((session) => ({
+    session,
+    label: inertLabel(session.name),
+    iconPath: stateIcon(session),
+    description: `${stateText(session)} · ${session.agent ?? 'shell'}`,
+    detail: inertLabel(
+      [basename(session.project), session.agent && statistics(session.messages, session.tokens), shortId(session.id)]
+        .filter(Boolean)
+        .join(' · '),
+    ),
+  }));
+  return (
+    await vscode.window.showQuickPick(items, {
+      title,
+      placeHolder: 'Type a name, project or id',
+      matchOnDescription: true,
+      matchOnDetail: true,
+    })
+  )?.session;
+}
+
+/** An agent's name, or null for a plain shell. */
+export async function pickAgent(model: SessionModel): Promise<string | null | undefined> {
+  const items = [
+    ...model.agents.map(({ name, title }) => ({ agent: name, label: `$(sparkle) ${title}` })),
+    { agent: null, label: '$(terminal) Shell', description: 'a plain terminal with the session commands' },
+  ];
+  return (await vscode.window.showQuickPick(items, { title: 'New Session', placeHolder: 'Choose an agent' }))?.agent;
+}
+
+export async function pickFolder(): Promise<string | undefined> {
+  const folders = workspaceFolders();
+  if (folders.length > 1) return (await vscode.window.showWorkspaceFolderPick())?.uri.fsPath;
+  if (folders[0]) return folders[0];
+  const options = {
+    canSelectFolders: true,
+    canSelectFiles: false,
+    defaultUri: vscode.Uri.file(homedir()),
+    openLabel: 'Start Here',
+  };
+  return (await vscode.window.showOpenDialog(options))?.[0]?.fsPath;
+}

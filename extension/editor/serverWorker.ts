@@ -1,0 +1,34 @@
+import { Worker } from 'node:worker_threads';
+import * as vscode from 'vscode';
+import type { Paths } from '../platform/paths';
+import { WorkerReport } from '../protocol/window';
+import { showFailure } from './notices';
+
+const RESTART_MS = 1000;
+/** With a limit, running out of memory ends the worker and not the extension host. */
+const MAX_HEAP_MB = 2048;
+
+/** Runs this window's candidate for the server, off the main thread. */
+export function hostServer(bundle: string, paths: Paths): vscode.Disposable {
+  const reported = new Set<string>();
+  let worker: Worker;
+  let timer: NodeJS.Timeout | undefined;
+
+  function report(problem: string): void {
+    if (!reported.has(problem)) showFailure(`Vela Sessions: ${problem}`);
+    reported.add(problem);
+  }
+
+  function start(): void {
+    worker = new Worker(bundle, { workerData: paths.home, resourceLimits: { maxOldGenerationSizeMb: MAX_HEAP_MB } });
+    worker.on('message', (message: unknown) => report(WorkerReport.parse(message).problem));
+    worker.on('error', (error) => report(`its server failed (${error.message}) and is being restarted.`));
+    worker.on('exit', () => (timer = setTimeout(start, RESTART_MS)));
+  }
+
+  start();
+  return new vscode.Disposable(() => {
+    clearTimeout(timer);
+    void worker.removeAllListeners('exit').terminate();
+  });
+}

@@ -1,0 +1,142 @@
+import { basename } from 'node:path';
+import * as vscode from 'vscode';
+import { isWithin } from '../platform/paths';
+import { plural } from '../platform/plainText';
+import type { SessionStatus } from '../protocol/session';
+import { stateIcon, stateText, statistics, tooltipOf } from './appearance';
+import type { SessionChange, SessionModel } from './sessionModel';
+import { layOut, movesInTree, PAGE_SIZE, type Group, type Layout } from './treeLayout';
+import { workspaceFolders } from './windowState';
+
+const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
+const MORE = 'more ';
+const CLOCK_MS = 60_000;
+const GROUPS = {
+  history: { label: 'History', icon: 'history' },
+  archived: { label: 'Archived', icon: 'archive' },
+  trash: { label: 'Trash', icon: 'trash' },
+};
+
+export const isProjectHere = (project: string): boolean =>
+  workspaceFolders().some((folder) => isWithin(folder, project) || isWithin(project, folder));
+
+/** The Sessions view. Its nodes are session ids and group keys. */
+export class SessionsView implements vscode.TreeDataProvider<string>, vscode.Disposable {
+  private readonly refreshed = new vscode.EventEmitter<string[] | undefined>();
+  readonly onDidChangeTreeData = this.refreshed.event;
+  private readonly view: vscode.TreeView<string>;
+  private readonly subscriptions: vscode.Disposable;
+  private readonly ranks = new Map<string, number>();
+  private readonly pages = new Map<string, number>();
+  private cached: Layout | undefined;
+
+  constructor(private readonly model: SessionModel) {
+    this.view = vscode.window.createTreeView('vela.sessions', { treeDataProvider: this, showCollapseAll: true });
+    // Rows say how long ago, and yesterday's sessions move to the history.
+    const clock = setInterval(() => this.view.visible && this.rebuild(), CLOCK_MS);
+    this.subscriptions = vscode.Disposable.from(
+      this.view,
+      new vscode.Disposable(() => clearInterval(clock)),
+      model.changed.subscribe((changes) => this.take(changes)),
+      vscode.commands.registerCommand('vela.showMore', (key: string) => {
+        this.pages.set(key, (this.pages.get(key) ?? 1) + 1);
+        this.refreshed.fire([key]);
+      }),
+    );
+  }
+
+  getChildren(node?: string): string[] {
+    if (node === undefined) return this.layout.roots;
+    const children = this.layout.children.get(node) ?? [];
+    const shown = this.layout.groups.get(node)?.kind === 'project' ? Infinity : (this.pages.get(node) ?? 1) * PAGE_SIZE;
+    return children.length > shown ? [...children.slice(0, shown), MORE + node] : children;
+  }
+
+  getTreeItem(node: string): vscode.TreeItem {
+    const group = this.layout.groups.get(node);
+    if (group) return { id: node, ...this.groupItem(group) };
+    const session = this.model.get(node);
+    if (session) return this.sessionItem(session);
+    const command = { command: 'vela.showMore', title: 'Show More', arguments: [node.slice(MORE.length)] };
+    return { label: 'Show more…', iconPath: new vscode.ThemeIcon('ellipsis'), command };
+  }
+
+  resolveTreeItem(item: vscode.TreeItem, node: string): vscode.TreeItem {
+    const session = this.model.get(node);
+    return session ? { ...item, tooltip: tooltipOf(session, this.model.agentTitle(session.agent)) } : item;
+  }
+
+  dispose(): void {
+    this.subscriptions.dispose();
+  }
+
+  private get layout(): Layout {
+    return (this.cached ??= layOut(this.model.all(), (session) => this.rankOf(session), isProjectHere));
+  }
+
+  private rankOf({ id, lastActivity }: SessionStatus): number {
+    const rank = this.ranks.get(id) ?? Date.parse(lastActivity);
+    this.ranks.set(id, rank);
+    return rank;
+  }
+
+  private rebuild(): void {
+    this.cached = undefined;
+    this.refreshed.fire(undefined);
+  }
+
+  private take(changes: SessionChange[]): void {
+    const asking = this.model.all().filter(({ state }) => state === 'asking').length;
+    this.view.badge =
+      asking > 0 ? { value: asking, tooltip: `${plural(asking, 'session is', 'sessions are')} asking` } : undefined;
+    void vscode.commands.executeCommand('setContext', 'vela.loaded', this.model.isLoaded);
+    // A stopped session's figures count in its group's, so it too needs the whole tree.
+    if (changes.some(({ before, after }) => movesInTree(before, after) || !after?.live)) this.rebuild();
+    else if (changes.length > 0) this.refreshed.fire(changes.flatMap(({ after }) => after?.id ?? []));
+  }
+
+  private groupItem({ kind, project, sessions, messages, tokens, hasLive }: Group): vscode.TreeItem {
+    if (kind === 'project') {
+      const collapsibleState = hasLive || isProjectHere(project) ? Expanded : Collapsed;
+      return {
+        label: basename(project) || project,
+        tooltip: project,
+        iconPath: new vscode.ThemeIcon('root-folder'),
+        contextValue: kind,
+        collapsibleState,
+      };
+    }
+    const description = `${plural(sessions, 'session')}, ${statistics(messages, tokens)}`;
+    const { label, icon } = GROUPS[kind];
+    return {
+      label,
+      description,
+      tooltip: description,
+      iconPath: new vscode.ThemeIcon(icon),
+      contextValue: kind,
+      collapsibleState: Collapsed,
+    };
+  }
+
+  private sessionItem(session: SessionStatus): vscode.TreeItem {
+    const { id, name, agent, live, archived, deleted } = session;
+    const hasChildren = this.layout.children.has(id);
+    const traits = [
+      'session',
+      agent ? 'agent' : 'shell',
+      live ? 'live' : 'stopped',
+      deleted ? 'deleted' : archived ? 'archived' : 'listed',
+      hasChildren && 'parent',
+    ];
+    return {
+      id,
+      label: name,
+      description: `${stateText(session)} · ${agent ?? 'shell'}`,
+      iconPath: stateIcon(session),
+      contextValue: traits.filter(Boolean).join(' '),
+      collapsibleState: hasChildren ? Expanded : None,
+      accessibilityInformation: { label: `${name}, ${this.model.agentTitle(agent)}, ${stateText(session)}` },
+      command: { command: 'vela.openSession', title: 'Open', arguments: [id] },
+    };
+  }
+}

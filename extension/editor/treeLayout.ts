@@ -1,0 +1,91 @@
+import type { SessionStatus } from '../protocol/session';
+
+const RECENT_MS = 24 * 60 * 60 * 1000;
+export const PAGE_SIZE = 100;
+
+export type GroupKind = 'project' | 'history' | 'archived' | 'trash';
+
+export interface Group {
+  kind: GroupKind;
+  /** Empty for the archive and the Trash, which span projects. */
+  project: string;
+  sessions: number;
+  messages: number;
+  tokens: number;
+  hasLive: boolean;
+}
+
+/** The tree's shape. A node is named by its session's id, or by its group's key. */
+export interface Layout {
+  roots: string[];
+  groups: Map<string, Group>;
+  children: Map<string, string[]>;
+}
+
+/** Whether a change moves a session in the tree, as against only changing its row. */
+export const movesInTree = (before: SessionStatus | undefined, after: SessionStatus | undefined): boolean =>
+  (['live', 'parentId', 'project', 'archived', 'deleted'] as const).some((field) => before?.[field] !== after?.[field]);
+
+const shelfOf = ({ deleted, archived }: SessionStatus): GroupKind =>
+  deleted ? 'trash' : archived ? 'archived' : 'project';
+
+/**
+ * Projects, each with the sessions in use and then its history; then the archive and the Trash.
+ * `rank` orders the sessions in use, so that rows do not jump about as their agents work.
+ */
+export function layOut(
+  sessions: SessionStatus[],
+  rank: (session: SessionStatus) => number,
+  isHere: (project: string) => boolean,
+  now = Date.now(),
+): Layout {
+  const layout: Layout = { roots: [], groups: new Map(), children: new Map() };
+  const byId = new Map(sessions.map((session) => [session.id, session]));
+  const parentOf = (session: SessionStatus): SessionStatus | undefined => {
+    const parent = byId.get(session.parentId ?? '');
+    return parent && shelfOf(parent) === shelfOf(session) ? parent : undefined;
+  };
+  const rootOf = (session: SessionStatus): SessionStatus => {
+    const parent = parentOf(session);
+    return parent ? rootOf(parent) : session;
+  };
+  const addChild = (parent: string, child: string): void => {
+    if (!layout.children.get(parent)?.push(child)) layout.children.set(parent, [child]);
+  };
+  const count = (kind: GroupKind, project: string, session: SessionStatus): string => {
+    const key = `${kind} ${project}`;
+    const group = layout.groups.get(key) ?? { kind, project, sessions: 0, messages: 0, tokens: 0, hasLive: false };
+    layout.groups.set(key, group);
+    group.sessions += 1;
+    group.messages += session.messages;
+    group.tokens += session.tokens;
+    group.hasLive ||= session.live;
+    return key;
+  };
+
+  // A session that Vela has run has a reason for having ended; one found in an agent's history has none.
+  const since = new Date(now - RECENT_MS).toISOString();
+  const inUse = new Set(
+    sessions.filter((each) => each.live || (each.reason !== null && each.lastActivity > since)).map(rootOf),
+  );
+  const latestFirst = sessions.toSorted((a, b) => (a.lastActivity < b.lastActivity ? 1 : -1));
+  const current = latestFirst.filter((session) => inUse.has(rootOf(session))).sort((a, b) => rank(b) - rank(a));
+  for (const session of [...current, ...latestFirst.filter((each) => !inUse.has(rootOf(each)))]) {
+    const root = rootOf(session);
+    const shelf = shelfOf(root);
+    let key = count(shelf, shelf === 'project' ? root.project : '', session);
+    if (shelf === 'project' && !inUse.has(root)) {
+      if (!layout.groups.has(`history ${root.project}`)) addChild(key, `history ${root.project}`);
+      key = count('history', root.project, session);
+    }
+    addChild(parentOf(session)?.id ?? key, session.id);
+  }
+
+  const order = ({ kind, project }: Group): number =>
+    kind === 'project' ? (isHere(project) ? 0 : 1) : kind === 'archived' ? 2 : 3;
+  layout.roots = [...layout.groups]
+    .filter(([, { kind }]) => kind !== 'history')
+    .sort(([, a], [, b]) => order(a) - order(b))
+    .map(([key]) => key);
+  return layout;
+}

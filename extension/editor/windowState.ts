@@ -1,0 +1,72 @@
+import { randomUUID } from 'node:crypto';
+import * as vscode from 'vscode';
+import { Settings } from '../protocol/settings';
+import type { WindowState } from '../protocol/window';
+import type { AgentTabs } from './agentTabs';
+import type { Connection } from './connection';
+import { showFailure } from './notices';
+
+export const workspaceFolders = (): string[] =>
+  (vscode.workspace.workspaceFolders ?? []).filter(({ uri }) => uri.scheme === 'file').map(({ uri }) => uri.fsPath);
+
+function sendSettings(connection: Connection): void {
+  const configuration = vscode.workspace.getConfiguration();
+  const checked = Settings.safeParse(configuration.get('vela'));
+  if (checked.success) return void connection.call('settings.put', checked.data).catch(showFailure);
+  const name = ['vela', ...(checked.error.issues[0]?.path ?? [])].map(String).join('.');
+  showFailure(
+    `The setting ${name} has a value that Vela Sessions cannot use. It keeps its earlier settings until that is fixed.`,
+  );
+}
+
+/** Connects, and keeps the server told of this window's settings, terminals, tabs and focus. */
+export function reportWindow(connection: Connection, tabs: AgentTabs): vscode.Disposable {
+  const id = randomUUID();
+  const pids = new WeakMap<vscode.Terminal, number>();
+  const state = (): WindowState => ({
+    id,
+    workspace: vscode.workspace.workspaceFile?.toString() ?? workspaceFolders().join('\n'),
+    folders: workspaceFolders(),
+    focused: vscode.window.state.focused,
+    terminals: vscode.window.terminals.flatMap((terminal) => {
+      const pid = pids.get(terminal);
+      return pid ? [{ pid, name: terminal.name }] : [];
+    }),
+    tabs: tabs.sessionIds,
+    sshAuthSock: process.env.SSH_AUTH_SOCK,
+  });
+
+  let sending = Promise.resolve();
+  // In order, so that an older state never lands on a newer. One that is lost is made good by the next `hello`.
+  const send = (): void =>
+    void (sending = sending
+      .then(() => connection.call('window.update', state()))
+      .then(
+        () => undefined,
+        () => undefined,
+      ));
+  const learnPid = (terminal: vscode.Terminal): void =>
+    void terminal.processId.then((pid) => {
+      if (pid === undefined || pid <= 0) return;
+      pids.set(terminal, pid);
+      send();
+    });
+
+  vscode.window.terminals.forEach(learnPid);
+  void connection.stayConnected(state);
+  return vscode.Disposable.from(
+    connection.events.subscribe(({ type }) => {
+      if (type !== 'hello') return;
+      sendSettings(connection);
+      send();
+    }),
+    vscode.workspace.onDidChangeConfiguration(
+      (event) => event.affectsConfiguration('vela') && sendSettings(connection),
+    ),
+    vscode.window.onDidOpenTerminal(learnPid),
+    vscode.window.onDidCloseTerminal((terminal) => pids.has(terminal) && send()),
+    vscode.window.onDidChangeWindowState(send),
+    vscode.workspace.onDidChangeWorkspaceFolders(send),
+    tabs.changed.subscribe(send),
+  );
+}

@@ -1,0 +1,15 @@
+import { appendFile } from 'node:fs';
+import { asObject, asString } from './json';
+
+let file: string | undefined;
+
+export function logTo(path: string): void {
+  file = path;
+}
+
+/** For a failure that no request is waiting to hear of. */
+export function logFailure(error: unknown): void {
+  const line = `${new Date().toISOString()} ${asString(asObject(error).stack) ?? String(error)}\n`;
+  if (file) appendFile(file, line, { mode: 0o600 }, (failure) => failure && process.stderr.write(line));
+  else process.stderr.write(line);
+}

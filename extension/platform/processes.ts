@@ -1,0 +1,99 @@
+import { execFile } from 'node:child_process';
+import { readdirSync, readFileSync } from 'node:fs';
+import { promisify } from 'node:util';
+import { errorCode } from './failures';
+
+/** Pids are reused; a pid with its start time names one process. */
+export interface ProcessId {
+  pid: number;
+  started: string;
+}
+
+export interface ProcessInfo extends ProcessId {
+  parentPid: number;
+  /** The controlling terminal. Windows has none to report. */
+  terminal: string | null;
+}
+
+const MAX_LISTING_BYTES = 256 * 1024 * 1024;
+const isLinux = process.platform === 'linux';
+
+async function output(program: string, args: string[]): Promise<string> {
+  const options = { maxBuffer: MAX_LISTING_BYTES, windowsHide: true, env: { ...process.env, LC_ALL: 'C' } };
+  return (await promisify(execFile)(program, args, options)).stdout;
+}
+
+/** Empty once the process has ended, or when it belongs to another user. */
+function procFile(pid: number, name: string): string {
+  try {
+    return readFileSync(`/proc/${pid}/${name}`, 'latin1');
+  } catch {
+    return '';
+  }
+}
+
+/** Reads /proc/<pid>/stat, whose second field is a name that may itself hold spaces and brackets. */
+export function parseProcStat(stat: string): ProcessInfo | undefined {
+  const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
+  const [state, parentPid, , , terminal = '0'] = fields;
+  const started = fields[19];
+  if (started === undefined || state === 'Z') return undefined;
+  return { pid: parseInt(stat), parentPid: Number(parentPid), terminal: terminal === '0' ? null : terminal, started };
+}
+
+/** Reads lines of `pid parent state terminal start-time`. */
+export function parseListing(listing: string): ProcessInfo[] {
+  return [...listing.matchAll(/^ *(\d+) +(\d+) +([^Z\s]\S*) +(\S+) +(.*\S)/gm)].map(
+    ([, pid, parentPid, , terminal = '?', started = '']) => ({
+      pid: Number(pid),
+      parentPid: Number(parentPid),
+      terminal: terminal.startsWith('?') ? null : terminal,
+      started,
+    }),
+  );
+}
+
+export async function listProcesses(): Promise<ProcessInfo[]> {
+  if (isLinux)
+    return readdirSync('/proc').flatMap((name) =>
+      /^\d+$/.test(name) ? (parseProcStat(procFile(Number(name), 'stat')) ?? []) : [],
+    );
+  if (process.platform !== 'win32') return parseListing(await output('ps', ['-axo', 'pid=,ppid=,state=,tty=,lstart=']));
+  const script =
+    'Get-CimInstance Win32_Process | ForEach-Object { ' +
+    "'{0} {1} R ? {2}' -f $_.ProcessId, $_.ParentProcessId, $_.CreationDate.Ticks }";
+  return parseListing(await output('powershell.exe', ['-NoProfile', '-NonInteractive', '-Command', script]));
+}
+
+/** Looks processes up by pid, with one listing for all look-ups where the system has no cheaper way. */
+export async function processLookup(): Promise<(pid: number) => ProcessInfo | undefined> {
+  if (isLinux) return (pid) => parseProcStat(procFile(pid, 'stat'));
+  const byPid = new Map((await listProcesses()).map((info) => [info.pid, info]));
+  return (pid) => byPid.get(pid);
+}
+
+/** The process itself, then its parent, and so on. */
+export async function lineage(pid: number): Promise<ProcessInfo[]> {
+  const lookUp = await processLookup();
+  const chain = new Map<number, ProcessInfo>();
+  // Windows keeps a dead parent's pid, which can close a loop once it is reused.
+  for (let info = lookUp(pid); info && !chain.has(info.pid); info = lookUp(info.parentPid)) chain.set(info.pid, info);
+  return [...chain.values()];
+}
+
+/** Which of these processes were started with `NAME=value` in their environment. */
+export async function withVariable(processes: ProcessInfo[], assignment: string): Promise<ProcessInfo[]> {
+  if (isLinux) return processes.filter(({ pid }) => procFile(pid, 'environ').split('\0').includes(assignment));
+  if (process.platform === 'win32') return []; // one process cannot read another's environment
+  const lines = (await output('ps', ['-axEww', '-o', 'pid=,command='])).split('\n');
+  const pids = new Set(lines.filter((line) => line.split(' ').includes(assignment)).map((line) => parseInt(line)));
+  return processes.filter(({ pid }) => pids.has(pid));
+}
+
+export function pidExists(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return errorCode(error) === 'EPERM';
+  }
+}

@@ -1,0 +1,45 @@
+import { spawn, type ChildProcess } from 'node:child_process';
+import { closeSync, openSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Paths } from './paths';
+
+/** A folder of our bundles, and the program that runs them: Node, or the editor's Electron. */
+export interface Runtime {
+  node: string;
+  folder: string;
+}
+
+export const ownRuntime = (): Runtime => ({ node: process.execPath, folder: __dirname });
+
+const WINDOWS_LAUNCHER =
+  "require('child_process').spawn(process.execPath, process.argv.slice(1), " +
+  "{ detached: true, stdio: 'inherit', windowsHide: true }).unref()";
+
+/**
+ * Starts Node as nobody's descendant, through a launcher that exits at once.
+ * Stopping the session whose command happened to start a server must not take that server, or its runners, along.
+ */
+export function startDetached(paths: Paths, runtime: Runtime, args: string[], input?: string): ChildProcess {
+  const [launcher, ...launcherArgs] =
+    process.platform === 'win32'
+      ? [runtime.node, '-e', WINDOWS_LAUNCHER, '--']
+      : ['/bin/sh', '-c', 'exec 3<&0; "$@" <&3 3<&- &', 'sh', runtime.node];
+  const inherited = Object.entries(process.env).filter(([name]) => !/^(VELA_|NODE_OPTIONS$)/.test(name));
+  const log = openSync(paths.log, 'a', 0o600);
+  const child = spawn(launcher, [...launcherArgs, ...args], {
+    cwd: paths.home,
+    env: { ...Object.fromEntries(inherited), VELA_HOME: paths.home, ELECTRON_RUN_AS_NODE: '1' },
+    detached: true,
+    windowsHide: true,
+    stdio: [input === undefined ? 'ignore' : 'pipe', 'ignore', log],
+  });
+  closeSync(log);
+  // The caller learns of a failed start by the socket that never answers.
+  child.on('error', () => undefined);
+  child.stdin?.on('error', () => undefined).end(input);
+  child.unref();
+  return child;
+}
+
+export const bundlePath = (runtime: Runtime, name: 'client' | 'vela' | 'server' | 'runner' | 'hook'): string =>
+  join(runtime.folder, `${name}.js`);

@@ -1,0 +1,15 @@
+import * as z from 'zod/mini';
+
+export const Role = z.enum(['user', 'assistant', 'tool']);
+
+export const ShownMessage = z.object({
+  index: z.int(),
+  role: Role,
+  time: z.optional(z.string()),
+  /** For a tool call, one line. */
+  text: z.string(),
+  input: z.optional(z.string()),
+  /** Null while the tool runs. */
+  result: z.optional(z.nullable(z.string())),
+});
+export type ShownMessage = z.infer<typeof ShownMessage>;

@@ -1,0 +1,226 @@
+import { errorMessage } from '../platform/failures';
+
+export const EXIT = { ok: 0, failure: 1, usage: 2, timedOut: 124 } as const;
+
+/** A failure that the user can act on: a stable code, then the cause and the next step in words. */
+export class UserError extends Error {
+  constructor(
+    readonly code: string,
+    message: string,
+    readonly exitCode: number = EXIT.failure,
+  ) {
+    super(message);
+  }
+}
+
+export function asUserError(error: unknown): UserError {
+  if (error instanceof UserError) return error;
+  return new UserError('internal', `${errorMessage(error)}. Run "vela doctor" to check the installation.`);
+}
+
+const list = (lines: string[]): string => lines.map((line) => `\n  ${line}`).join('');
+
+export const usage = (message: string): UserError => new UserError('usage', message, EXIT.usage);
+export const timedOut = (message: string): UserError => new UserError('timed-out', message, EXIT.timedOut);
+export const badRequest = (problem: string): UserError => new UserError('bad-request', `Bad request: ${problem}.`);
+
+// Reaching the server
+
+export const outsideSession = (): UserError =>
+  new UserError(
+    'outside-session',
+    'not inside a VelaTerm session. Run it in a VS Code terminal, or start a session here with "vela shell".',
+  );
+
+export const sessionEnded = (): UserError =>
+  new UserError(
+    'outside-session',
+    'not inside a VelaTerm session: the one named by VELA_SESSION has ended. Start another with "vela shell".',
+  );
+
+export const dataFolderUnusable = (folder: string, cause: unknown): UserError =>
+  new UserError(
+    'data-folder',
+    `Cannot write to the data folder ${folder} (${errorMessage(cause)}). ` +
+      'Fix its permissions or free some space, or set VELA_HOME to another folder.',
+  );
+
+export const serverUnreachable = (log: string, cause: unknown): UserError =>
+  new UserError('no-server', `The Vela server does not answer (${errorMessage(cause)}). See ${log}, then try again.`);
+
+export const serverSilent = (seconds: number): UserError =>
+  new UserError(
+    'server-silent',
+    `The Vela server has not answered for ${seconds} s. If its window or process is paused, resume or close it.`,
+  );
+
+export const sandboxed = (): UserError =>
+  new UserError(
+    'sandbox',
+    "The agent's sandbox blocks Vela's socket and grants no request folder: it is read-only, or Vela did not " +
+      'start this agent. Ask for approval to run this one command outside the sandbox, or use an agent that ' +
+      '"vela new" or the editor started in a trusted, writable workspace.',
+  );
+
+export const newerStore = (file: string, found: number, known: number): UserError =>
+  new UserError(
+    'newer-store',
+    `${file} was written by a newer Vela Sessions (format ${found}; this one reads up to ${known}) ` +
+      'and has been left untouched. Update Vela Sessions.',
+  );
+
+export const damagedStore = (file: string, cause: unknown): UserError =>
+  new UserError(
+    'damaged-store',
+    `${file} cannot be opened (${errorMessage(cause)}) and has been left as it is. ` +
+      'Move it and the files named like it away to start afresh, or put a backup in their place.',
+  );
+
+// Sessions
+
+export const unknownSession = (reference: string): UserError =>
+  new UserError('unknown-session', `No session matches "${reference}". List them with "vrefer --list".`);
+
+export const ambiguousSession = (reference: string, candidates: string[]): UserError =>
+  new UserError(
+    'ambiguous-session',
+    `"${reference}" matches several sessions. Use one of these ids:${list(candidates)}`,
+  );
+
+export const noParent = (): UserError =>
+  new UserError('no-parent', 'This session has no parent. Name a session instead; "vrefer --list" shows them.');
+
+export const nothingToContinue = (project: string): UserError =>
+  new UserError('no-session', `There is no agent session in ${project} yet. Start one with "vela new".`);
+
+export const notAnAgent = (name: string): UserError =>
+  new UserError('plain-shell', `"${name}" is a plain shell, which has no conversation. Name an agent session.`);
+
+export const runningOutside = (name: string, pid: number): UserError =>
+  new UserError(
+    'running-outside',
+    `"${name}" is running outside Vela (pid ${pid}). Read it with "vrefer", or exit it there and open it again.`,
+  );
+
+export const conversationGone = (name: string, id: string, agent: string): UserError =>
+  new UserError(
+    'conversation-gone',
+    `${agent} no longer has the conversation of "${name}", so it cannot be resumed. ` +
+      `Our copy is still readable: vrefer ${id.slice(0, 8)}`,
+  );
+
+export const stopFailed = (name: string, detail: string): UserError =>
+  new UserError('stop-failed', `"${name}" did not stop completely: ${detail}. End what is left by hand.`);
+
+// Starting agents
+
+export const unknownAgent = (name: string, known: string[]): UserError =>
+  new UserError('unknown-agent', `Vela cannot start an agent called "${name}". Choose one of: ${known.join(', ')}.`);
+
+export const agentMissing = (agent: { name: string; title: string; install: string }, places: string[]): UserError =>
+  new UserError(
+    'agent-missing',
+    `${agent.title} was not found. Install it with "${agent.install}", or set "executable" for ${agent.name} ` +
+      `in the setting vela.agents. Looked in:${list(places)}`,
+  );
+
+export const unsupportedChoice = (agent: string, what: string, value: string, choices: string[]): UserError =>
+  new UserError('unsupported', `${agent} has no ${what} "${value}". Choose one of: ${choices.join(', ')}.`);
+
+export const argumentTaken = (agent: string, flag: string): UserError =>
+  new UserError(
+    'unsupported',
+    `Vela passes its own ${flag} to ${agent}. Remove it from "args" in vela.agents, and use the agent's own settings.`,
+  );
+
+export const noChatView = (): UserError =>
+  new UserError('unsupported', 'This version has no chat view. Use --view terminal.');
+
+export const notAFolder = (path: string): UserError =>
+  new UserError('no-folder', `${path} is not a folder. Create it, or choose another directory.`);
+
+export const taskTooLong = (maxBytes: number): UserError =>
+  new UserError(
+    'task-too-long',
+    `The task is over ${maxBytes} bytes. Put it in a file and ask the agent to read that.`,
+  );
+
+export const notText = (what: string): UserError =>
+  new UserError('not-text', `${what} is not UTF-8 text (it may be UTF-16 or binary). Save it as UTF-8.`);
+
+export const tooDeep = (limit: number): UserError =>
+  new UserError(
+    'spawn-depth',
+    `Sessions may be nested ${limit} deep, and this one already is. Do the work here, or raise vela.spawn.maxDepth.`,
+  );
+
+export const tooManyLive = (limit: number): UserError =>
+  new UserError(
+    'spawn-count',
+    `${limit} spawned agents are running, which is the limit. ` +
+      'Stop one ("vela sessions stop <session>"), or raise vela.spawn.maxLive.',
+  );
+
+export const parentStopping = (): UserError =>
+  new UserError('stopping', 'This session is being stopped, so it cannot start another. Open it again first.');
+
+export const launchFailed = (agent: string, detail: string): UserError =>
+  new UserError('launch-failed', `${agent} did not start: ${detail}. Run "vela doctor" to check it.`);
+
+// People and windows
+
+export const noWindow = (): UserError =>
+  new UserError('no-window', 'No VS Code window is connected. Open one with "vela", then try again.');
+
+export const nobodyToConfirm = (): UserError =>
+  new UserError(
+    'no-window',
+    'There is no VS Code window or terminal to confirm in. Pass --yes to start without asking.',
+  );
+
+export const needsPerson = (what: string): UserError =>
+  new UserError(
+    'no-window',
+    `A sandboxed agent needs a person's approval to ${what}, whatever --yes says, and no VS Code window is ` +
+      'connected. Ask the user to open one with "vela".',
+  );
+
+export const declined = (): UserError => new UserError('declined', 'The user cancelled it. Nothing was done.');
+
+export const cannotOpen = (target: string, problem: string): UserError =>
+  new UserError('cannot-open', `Cannot open ${target}: ${problem}.`);
+
+// Reading
+
+export const unreadable = (name: string, problem: string): UserError =>
+  new UserError('unreadable', `Nothing can be shown of "${name}": ${problem}. A newer Vela Sessions may read it.`);
+
+export const tooMuchText = (maxLength: number, reached: number): UserError =>
+  new UserError(
+    'too-much-text',
+    `That is over ${maxLength / 1e6} million characters. Read it in parts, such as --range :${reached}.`,
+  );
+
+// The user's machine
+
+export const noCurrentFolder = (): UserError =>
+  new UserError('no-folder', 'The current directory no longer exists. Change to one that does.');
+
+export const tooMuchInput = (maxBytes: number): UserError =>
+  new UserError('too-much-input', `The input is over ${maxBytes} bytes. Put it in a file and name that instead.`);
+
+export const noSuchPath = (path: string): UserError =>
+  new UserError('no-path', `${path} is neither a path nor a subcommand. See "vela --help".`);
+
+export const noEditor = (tried: string[]): UserError =>
+  new UserError(
+    'no-editor',
+    `VS Code was not found on PATH (tried ${tried.join(', ')}). Run its "Shell Command: Install 'code' command", ` +
+      'or name its command in VELA_EDITOR.',
+  );
+
+export const foreignVela = (path: string): UserError =>
+  new UserError(
+    'foreign-vela',
+    `${path} exists and was not installed by this extension. Remove it first, or keep using it.`,
+  );

@@ -1,0 +1,57 @@
+import * as z from 'zod/mini';
+import { Origin, RequestId, Variables } from './command';
+import { Appearance } from './runner';
+import { SessionStatus } from './session';
+import { Settings } from './settings';
+import { WindowAnswer, WindowState } from './window';
+
+const maybe = z.optional(z.string());
+const nothing = z.object({});
+/** `socket` is the runner's, while there is one. */
+const Attachable = z.object({ session: SessionStatus, socket: z.nullable(z.string()) });
+export type Attachable = z.infer<typeof Attachable>;
+
+/** Calls that are not shell commands: what the editor and `vela` need to host terminals. Each is safe to repeat. */
+export const methods = {
+  'server.info': {
+    params: nothing,
+    result: z.object({ pid: z.int(), version: z.string(), host: z.enum(['editor', 'headless']), generation: z.int() }),
+  },
+  'settings.put': { params: Settings, result: nothing },
+  'sessions.create': {
+    params: z.object({
+      id: RequestId,
+      origin: Origin,
+      agent: maybe,
+      task: maybe,
+      name: maybe,
+      model: maybe,
+      effort: maybe,
+      appearance: Appearance,
+    }),
+    result: Attachable,
+  },
+  /** Resumes the session unless it is live. With no session named, the project's latest. */
+  'sessions.open': { params: z.object({ origin: Origin, session: maybe, appearance: Appearance }), result: Attachable },
+  /** Never starts anything. */
+  'sessions.peek': { params: z.object({ session: z.string() }), result: Attachable },
+  'sessions.stop': { params: z.object({ session: z.string(), tree: z.boolean() }), result: nothing },
+  'sessions.rename': { params: z.object({ session: z.string(), name: z.string() }), result: nothing },
+  'shells.begin': {
+    params: z.object({ id: RequestId, origin: Origin, name: maybe }),
+    result: z.object({ session: SessionStatus, env: Variables }),
+  },
+  'shells.end': { params: z.object({ session: z.string() }), result: nothing },
+  /** Makes a session of an integrated terminal before its first command would. */
+  'shells.adopt': { params: z.object({ pid: z.int(), cwd: z.string(), name: z.string() }), result: nothing },
+  'window.update': { params: WindowState, result: nothing },
+  'window.answer': {
+    params: z.object({ id: z.string(), answer: WindowAnswer }),
+    result: z.object({ awaited: z.boolean() }),
+  },
+};
+
+export type Method = keyof typeof methods;
+export type Params<M extends Method> = z.output<(typeof methods)[M]['params']>;
+export type Result<M extends Method> = z.output<(typeof methods)[M]['result']>;
+export type ServerInfo = Result<'server.info'>;

@@ -1,0 +1,28 @@
+import { once } from 'node:events';
+import { connect } from 'node:net';
+import { parseJson } from '../platform/json';
+import { readLines } from '../platform/lines';
+import { FromRunner, type ToRunner } from './runner';
+
+export interface RunnerLink {
+  send(message: ToRunner): void;
+  close(): void;
+  readonly closed: Promise<void>;
+}
+
+/** Connects to a runner. Messages of a kind that this version does not know are passed over. */
+export async function linkToRunner(socketPath: string, onMessage: (message: FromRunner) => void): Promise<RunnerLink> {
+  const socket = connect(socketPath);
+  await once(socket, 'connect');
+  // `close` follows every error, and is what both kinds of peer act on.
+  socket.on('error', () => undefined);
+  readLines(socket, (line) => {
+    const message = FromRunner.safeParse(parseJson(line)).data;
+    if (message) onMessage(message);
+  });
+  return {
+    send: (message) => void socket.write(`${JSON.stringify(message)}\n`),
+    close: () => void socket.destroy(),
+    closed: new Promise((resolve) => socket.once('close', () => resolve())),
+  };
+}

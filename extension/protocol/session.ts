@@ -1,0 +1,61 @@
+import * as z from 'zod/mini';
+
+export const State = z.enum(['working', 'asking', 'waiting', 'unknown']);
+export type State = z.infer<typeof State>;
+
+export const Reason = z.enum([
+  // asking
+  'permission',
+  'question',
+  'sign-in',
+  'startup-dialog',
+  // waiting
+  'interrupted',
+  'api-error',
+  'usage-limit',
+  // unknown
+  'starting',
+  'no-signal',
+  'outside',
+  // no longer live
+  'exited',
+  'stopped',
+  'stop-failed',
+  'lost',
+]);
+export type Reason = z.infer<typeof Reason>;
+
+const text = z.nullable(z.string());
+
+/** What an agent is doing, why, and any words of its own about it. */
+export const Activity = z.object({ turn: State, reason: z.nullable(Reason), detail: text });
+export type Activity = z.infer<typeof Activity>;
+
+export const Session = z.object({
+  id: z.string(),
+  name: z.string(),
+  agent: text,
+  view: z.enum(['terminal', 'chat']),
+  kind: z.enum(['interactive', 'scheduler', 'dreaming']),
+  project: z.string(),
+  cwd: z.string(),
+  parentId: text,
+  conversationId: text,
+  archived: z.boolean(),
+  deleted: z.boolean(),
+});
+export type Session = z.infer<typeof Session>;
+
+export const SessionStatus = z.object({
+  ...Session.shape,
+  ...Activity.shape,
+  live: z.boolean(),
+  pid: z.nullable(z.number()),
+  state: State,
+  jobs: z.array(z.unknown()),
+  queued: z.number(),
+  messages: z.number(),
+  tokens: z.number(),
+  lastActivity: z.iso.datetime(),
+});
+export type SessionStatus = z.infer<typeof SessionStatus>;

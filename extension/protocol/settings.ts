@@ -1,0 +1,26 @@
+import * as z from 'zod/mini';
+
+const choice = z.optional(z.string());
+
+export const AgentSettings = z.object({
+  executable: choice,
+  args: z.optional(z.array(z.string())),
+  model: choice,
+  effort: choice,
+  permissionMode: choice,
+});
+export type AgentSettings = z.infer<typeof AgentSettings>;
+
+/** The `vela.*` settings that the server needs, shaped as VS Code's configuration gives them. */
+export const Settings = z.object({
+  agents: z._default(z.record(z.string(), AgentSettings), {}),
+  spawn: z.prefault(
+    z.object({
+      confirm: z._default(z.boolean(), true),
+      maxDepth: z._default(z.int().check(z.minimum(0)), 4),
+      maxLive: z._default(z.int().check(z.minimum(0)), 16),
+    }),
+    {},
+  ),
+});
+export type Settings = z.infer<typeof Settings>;

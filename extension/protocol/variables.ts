@@ -1,0 +1,30 @@
+import { join } from 'node:path';
+import type { Environment } from '../platform/environment';
+import type { Paths } from '../platform/paths';
+
+/** Commands that change nothing, which hosted agents may run without asking. */
+export const READING_COMMANDS = ['vstat', 'vrefer', 'vsearch'];
+
+/** What any shell needs to reach the server. */
+export const serverVariables = (paths: Paths): Environment => ({ VELA_HOME: paths.home, VELA_IPC: paths.serverSocket });
+
+/** An integrated terminal has no session until its first command; this says that it may have one. */
+export const terminalVariables = (paths: Paths): Environment => ({ ...serverVariables(paths), VELA_TERMINAL: '1' });
+
+export const isInsideSession = (env: NodeJS.ProcessEnv): boolean => Boolean(env.VELA_SESSION || env.VELA_TERMINAL);
+
+/** Every process of one launch inherits this. */
+export const launchMark = (launchId: string): string => `VELA_LAUNCH=${launchId}`;
+
+export const survivorsText = (pids: number[]): string => `pid ${pids.join(', ')} survived TERM and KILL`;
+
+export const shellQuote = (word: string): string => `'${word.replaceAll("'", String.raw`'\''`)}'`;
+
+export const hookProgram = (paths: Paths): string =>
+  join(paths.runtimes, process.platform === 'win32' ? 'hook.cmd' : 'hook');
+
+/** With `exec` the hook's parent is the agent itself, which is how the runner tells it from a nested one. */
+export const hookCommand = (paths: Paths): string =>
+  process.platform === 'win32'
+    ? `"${hookProgram(paths).replaceAll('\\', '/')}"`
+    : `exec ${shellQuote(hookProgram(paths))}`;

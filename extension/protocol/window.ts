@@ -1,0 +1,49 @@
+import * as z from 'zod/mini';
+import { SessionStatus } from './session';
+
+/** What a window shows now. It sends this on connecting and at each change. */
+export const WindowState = z.object({
+  id: z.string(),
+  /** Stays the same through a reload, unlike `id`. */
+  workspace: z.string(),
+  folders: z.array(z.string()),
+  focused: z.boolean(),
+  terminals: z.array(z.object({ pid: z.int(), name: z.string() })),
+  /** Sessions that have a tab. */
+  tabs: z.array(z.string()),
+  sshAuthSock: z.optional(z.string()),
+});
+export type WindowState = z.infer<typeof WindowState>;
+
+export const OpenTarget = z.discriminatedUnion('kind', [
+  z.object({ kind: z.literal('url'), url: z.string() }),
+  z.object({ kind: z.literal('file'), path: z.string(), line: z.optional(z.int()), column: z.optional(z.int()) }),
+]);
+export type OpenTarget = z.infer<typeof OpenTarget>;
+
+export const WindowRequest = z.discriminatedUnion('kind', [
+  z.object({ kind: z.literal('open'), target: OpenTarget }),
+  z.object({ kind: z.literal('confirm'), question: z.string(), action: z.string(), fullText: z.optional(z.string()) }),
+]);
+export type WindowRequest = z.infer<typeof WindowRequest>;
+
+export const WindowAnswer = z.object({ ok: z.boolean(), problem: z.optional(z.string()) });
+export type WindowAnswer = z.infer<typeof WindowAnswer>;
+
+export const WindowEvent = z.discriminatedUnion('type', [
+  z.object({
+    type: z.literal('hello'),
+    agents: z.array(z.object({ name: z.string(), title: z.string() })),
+    /** Variables that a terminal must not inherit from whatever started the editor. */
+    identityVariables: z.array(z.string()),
+    /** The tabs that this workspace had last. */
+    tabs: z.array(z.string()),
+    sessions: z.array(SessionStatus),
+  }),
+  z.object({ type: z.literal('sessions'), changed: z.array(SessionStatus), removed: z.array(z.string()) }),
+  z.object({ type: z.literal('request'), id: z.string(), request: WindowRequest }),
+]);
+export type WindowEvent = z.infer<typeof WindowEvent>;
+
+/** From the server's worker thread to the editor that hosts it. */
+export const WorkerReport = z.object({ problem: z.string() });

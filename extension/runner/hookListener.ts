@@ -1,0 +1,31 @@
+import { once } from 'node:events';
+import { createServer, type IncomingMessage, type Server } from 'node:http';
+import { errorMessage } from '../platform/failures';
+import { asObject, parseJson, type JsonObject } from '../platform/json';
+import { readAtMost } from '../platform/lines';
+
+const MAX_PAYLOAD_BYTES = 16 * 1024 * 1024;
+
+/**
+ * Takes hook payloads, posted to `/<pid of the process that ran the hook>`.
+ * The first pid is the agent's. Any other belongs to an agent nested in it that was handed the same hooks.
+ */
+export async function listenForHooks(
+  socketPath: string,
+  onHook: (payload: JsonObject) => Promise<void>,
+): Promise<Server> {
+  let agent: string | undefined;
+  async function take(request: IncomingMessage): Promise<void> {
+    const body = await readAtMost(request, MAX_PAYLOAD_BYTES);
+    agent ??= request.url;
+    if (body && request.url === agent) await onHook(asObject(parseJson(body.toString())));
+  }
+  // The agent waits for the answer, which keeps its hooks in order.
+  const server = createServer((request, response) => {
+    take(request)
+      .catch((error: unknown) => console.error(`A hook was not read: ${errorMessage(error)}`))
+      .finally(() => response.writeHead(204, { connection: 'close' }).end());
+  });
+  await once(server.listen(socketPath), 'listening');
+  return server;
+}

@@ -1,0 +1,82 @@
+import { once } from 'node:events';
+import { existsSync } from 'node:fs';
+import { createServer } from 'node:net';
+import { json } from 'node:stream/consumers';
+import { driverOf } from '../agents';
+import { errorCode, errorMessage } from '../platform/failures';
+import { Paths } from '../platform/paths';
+import { Launch } from '../protocol/runner';
+import { startServer } from '../protocol/startServer';
+import { hookCommand, READING_COMMANDS } from '../protocol/variables';
+import { listenForHooks } from './hookListener';
+import { Peers } from './peers';
+import { TerminalAgent } from './terminalAgent';
+
+/** A window's own server, if there is one, should win the election. */
+const FIRST_CALL_MS = 200;
+const LAST_CALL_MS = 60_000;
+/** For the last output to reach attached terminals. */
+const EXIT_GRACE_MS = 50;
+
+/** Asks for a server, ever less often, while none is connected. */
+function keepServer(paths: Paths, peers: Peers, giveUp: () => void): void {
+  let timer: NodeJS.Timeout | undefined;
+  function callAfter(delayMs: number): void {
+    clearTimeout(timer);
+    timer = setTimeout(() => {
+      if (peers.hasServer) return;
+      // With the data folder deleted, nothing could ever reach this agent again.
+      if (!existsSync(paths.home)) return giveUp();
+      try {
+        startServer(paths);
+      } catch (error) {
+        console.error(errorMessage(error));
+      }
+      callAfter(Math.min(delayMs * 4, LAST_CALL_MS));
+    }, delayMs);
+  }
+  // Until a server has heard from this runner, nobody has been told that the agent started.
+  const unclaimed = setTimeout(() => peers.hasServer || giveUp(), LAST_CALL_MS);
+  peers.serverLeft.subscribe(() => {
+    clearTimeout(unclaimed);
+    callAfter(FIRST_CALL_MS);
+  });
+  callAfter(FIRST_CALL_MS * 4);
+}
+
+async function main(): Promise<void> {
+  const launch = Launch.parse(await json(process.stdin));
+  const paths = new Paths(launch.home);
+  const driver = driverOf(launch.agent);
+  if (!driver) throw new Error(`there is no driver for ${launch.agent}`);
+  const agent = new TerminalAgent(launch, driver);
+  const peers = new Peers(agent, launch);
+
+  // The socket is the claim on this launch: a second runner, started by a retry, fails here before it starts anything.
+  const listener = createServer((socket) => peers.accept(socket));
+  await once(listener.listen(paths.runnerSocket(launch.launchId)), 'listening');
+  const hooks = await listenForHooks(paths.hookSocket(launch.launchId), (payload) => agent.observer.takeHook(payload));
+
+  const leave = (): void => {
+    listener.close();
+    hooks.close();
+    setTimeout(() => process.exit(), EXIT_GRACE_MS);
+  };
+  const stopAndLeave = (): void => void agent.stop().then(leave);
+  peers.released.subscribe(leave);
+  process.on('SIGTERM', stopAndLeave);
+  // The agent dies with this process, so a fault here must not end it.
+  process.on('uncaughtException', (error) => console.error(error));
+  keepServer(paths, peers, stopAndLeave);
+
+  await agent.start({
+    hookCommand: hookCommand(paths),
+    requestFolder: paths.requests(launch.sessionId),
+    readingCommands: READING_COMMANDS,
+  });
+}
+
+main().catch((error: unknown) => {
+  if (errorCode(error) !== 'EADDRINUSE') console.error(`A runner did not start: ${errorMessage(error)}`);
+  process.exit(1);
+});

@@ -1,0 +1,22 @@
+import { oneLine } from '../platform/plainText';
+
+/** The Program Status Protocol: `OSC 7501 ; key=value:key=value ST`, by which a program says what it is doing. */
+export const PROGRAM_STATUS_OSC = 7501;
+
+const STATES = ['idle', 'working', 'blocked', 'done', 'error', 'clear'] as const;
+const MAX_MESSAGE_LENGTH = 200;
+
+export interface ProgramStatus {
+  /** Empty for the program itself; a path such as `startup/trust` for a part of it. */
+  id: string;
+  state: (typeof STATES)[number];
+  kind?: string;
+  message?: string;
+}
+
+export function parseProgramStatus(body: string): ProgramStatus | undefined {
+  const fields = new Map([...body.matchAll(/([^:=]+)=([^:]*)/g)].map(([, key, value]) => [key, value]));
+  const state = STATES.find((known) => known === fields.get('state'));
+  const message = oneLine(Buffer.from(fields.get('msg') ?? '', 'base64').toString(), MAX_MESSAGE_LENGTH);
+  return state && { id: fields.get('id') ?? '', state, kind: fields.get('kind'), message: message || undefined };
+}

@@ -1,0 +1,118 @@
+import { conversationOf, messageId } from '../conversations/messageIds';
+import type { Message, Messages } from '../conversations/messages';
+import { parseJson } from '../platform/json';
+import type { Store } from '../store/store';
+import type { Expression } from './ftsExpression';
+import { NAME_BREAK, nameParts, normalise } from './words';
+
+/** Text per table. SQLite cannot pause a query or a merge, so this bounds how long either blocks the server. */
+const SHARD_LENGTH = 48_000_000;
+
+/** A hit is a message's id with what kind of message it is, so that ranking reads no other table. */
+export const HIT_KINDS = { talk: 0, tool: 1, searchCall: 2 } as const;
+const KIND_COUNT = 4;
+export const hitMessage = (hit: number): number => Math.floor(hit / KIND_COUNT);
+export const hitKind = (hit: number): number => hit % KIND_COUNT;
+
+export interface Shard {
+  first: number;
+  last: number;
+  length: number;
+}
+
+export const searchableText = ({ tool, text, result }: Message): string =>
+  tool === null ? text : `${tool}: ${text}${result ? `\n${result}` : ''}`;
+
+function kindOf({ tool, text }: Message): number {
+  if (tool === null) return HIT_KINDS.talk;
+  return /(^|[\s;&|(/])vsearch\s/.test(text) ? HIT_KINDS.searchCall : HIT_KINDS.tool;
+}
+
+/** The full-text index. It holds no text, only which messages have which words. */
+export class WordIndex {
+  private cached: Shard[] | undefined;
+  private readonly unsaved = new Set<Shard>();
+
+  constructor(
+    private readonly store: Store,
+    messages: Messages,
+    private readonly shardLength = SHARD_LENGTH,
+  ) {
+    messages.added.subscribe((message) => this.add(message));
+    messages.removed.subscribe(({ from, to }) => this.remove(from, to));
+  }
+
+  get shards(): Shard[] {
+    return (this.cached ??= this.store.all<Shard>('SELECT first, last, length FROM word_shards ORDER BY first'));
+  }
+
+  shardOf(conversation: number): Shard | undefined {
+    return this.shards.findLast(({ first }) => first <= conversation);
+  }
+
+  /** The hits in one shard, or in one conversation of it, in order. */
+  hits({ first }: Shard, { match, negated }: Expression, conversation?: number): number[] {
+    const within = conversation === undefined ? '' : 'AND rowid >= ?2 AND rowid < ?3';
+    const bounds =
+      conversation === undefined ? [] : [0, 1].map((next) => messageId(conversation + next, 0) * KIND_COUNT);
+    const matching = `SELECT rowid FROM words_${first} WHERE words_${first} MATCH ?1 ${within}`;
+    const rows = negated ? `SELECT rowid FROM words_${first} WHERE true ${within} EXCEPT ${matching}` : matching;
+    // One string crosses from WASM far faster than one row for each hit.
+    const list = this.store.value<string | null>(`SELECT group_concat(rowid) FROM (${rows})`, match, ...bounds);
+    return parseJson(`[${list ?? ''}]`) as number[];
+  }
+
+  private add(message: Message): void {
+    const conversation = conversationOf(message.id);
+    const text = searchableText(message);
+    const shard = this.writableShard(conversation);
+    const words = `${normalise(text)}${NAME_BREAK}${nameParts(text)}`;
+    this.store.run(
+      `INSERT INTO words_${shard.first} (rowid, words) VALUES (?, ?)`,
+      message.id * KIND_COUNT + kindOf(message),
+      words,
+    );
+    shard.last = Math.max(shard.last, conversation);
+    shard.length += text.length;
+    this.save(shard);
+  }
+
+  private remove(from: number, to: number): void {
+    const shard = this.shardOf(conversationOf(from));
+    if (shard)
+      this.store.run(
+        `DELETE FROM words_${shard.first} WHERE rowid >= ? AND rowid < ?`,
+        from * KIND_COUNT,
+        to * KIND_COUNT,
+      );
+  }
+
+  private writableShard(conversation: number): Shard {
+    const shard = this.shardOf(conversation);
+    if (shard && (shard !== this.shards.at(-1) || conversation <= shard.last || shard.length < this.shardLength))
+      return shard;
+    const added = { first: shard ? conversation : 0, last: conversation, length: 0 };
+    this.save(added);
+    this.store.run(
+      `CREATE VIRTUAL TABLE words_${added.first} USING fts5(words, content='', contentless_delete=1, tokenize='ascii')`,
+    );
+    this.shards.push(added);
+    return added;
+  }
+
+  /** Once for each transaction, not for each message. */
+  private save(shard: Shard): void {
+    if (this.unsaved.has(shard)) return;
+    this.unsaved.add(shard);
+    this.store.follow({
+      finish: () => {
+        this.unsaved.delete(shard);
+        this.store.run('INSERT OR REPLACE INTO word_shards VALUES (?, ?, ?)', shard.first, shard.last, shard.length);
+      },
+      undo: () => {
+        this.unsaved.clear();
+        this.cached = undefined;
+      },
+    });
+  }
+}

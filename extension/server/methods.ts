@@ -1,0 +1,92 @@
+import { driverOf } from '../agents';
+import type { Host } from '../commands/host';
+import { renameSession } from '../commands/sessions';
+import { badRequest, nothingToContinue } from '../protocol/errors';
+import type { Attachable, Method, Params, Result } from '../protocol/methods';
+import { shellEnvironment } from '../sessions/environments';
+import { existingFolder, projectOf } from '../sessions/projects';
+import type { SessionRecord } from '../sessions/sessions';
+
+type Handlers = { [M in Method]: (params: Params<M>, host: Host) => Result<M> | Promise<Result<M>> };
+
+const socketOf = ({ host }: SessionRecord, { paths }: Host): string | null =>
+  host?.kind === 'runner' ? paths.runnerSocket(host.launchId) : null;
+
+const attachable = (session: SessionRecord, host: Host): Attachable => ({
+  session: host.catalogue.status(session),
+  socket: socketOf(session, host),
+});
+
+async function latestIn(cwd: string, { sessions, catalogue }: Host): Promise<SessionRecord> {
+  const project = await projectOf(await existingFolder(cwd));
+  const isCandidate = (each: SessionRecord): boolean =>
+    each.project === project &&
+    driverOf(each.agent) !== undefined &&
+    each.archivedAt === null &&
+    each.deletedAt === null;
+  const [latest] = catalogue.latestFirst(sessions.all().filter(isCandidate));
+  if (!latest) throw nothingToContinue(project);
+  return latest;
+}
+
+export const handlers: Handlers = {
+  'server.info': (_params, { info }) => info,
+
+  'settings.put'(settings, host) {
+    host.settings.put(settings);
+    return {};
+  },
+
+  async 'sessions.create'({ id, origin, appearance, ...wish }, host) {
+    const { launcher, sessions, callers } = host;
+    const earlier = sessions.createdBy(id);
+    if (earlier) return attachable(await launcher.rejoin(earlier, origin.env, appearance), host);
+    const plan = await launcher.plan({ ...wish, parent: await callers.find(origin), cwd: origin.cwd, env: origin.env });
+    return attachable(await launcher.start(id, plan, appearance), host);
+  },
+
+  async 'sessions.open'({ origin, session: reference, appearance }, host) {
+    const session =
+      reference === undefined
+        ? await latestIn(origin.cwd, host)
+        : host.catalogue.resolve(reference, await host.callers.find(origin));
+    return attachable(await host.launcher.open(session, origin.env, appearance), host);
+  },
+
+  'sessions.peek': ({ session }, host) => attachable(host.catalogue.resolve(session), host),
+
+  async 'sessions.stop'({ session: reference, tree }, { catalogue, sessions, stopper }) {
+    const session = catalogue.resolve(reference);
+    await stopper.stop(tree ? sessions.subtree(session) : [session]);
+    return {};
+  },
+
+  'sessions.rename'({ session, name }, host) {
+    renameSession(host, host.catalogue.resolve(session), name);
+    return {};
+  },
+
+  async 'shells.begin'({ id, origin, name }, { shells, callers, catalogue, paths }) {
+    if (origin.pid === undefined) throw badRequest('origin.pid must name the process that keeps the session live');
+    const [parent, cwd] = await Promise.all([callers.find(origin), existingFolder(origin.cwd)]);
+    const session = await shells.begin({ kind: 'shell', pid: origin.pid, cwd, name, parent, requestId: id });
+    return { session: catalogue.status(session), env: shellEnvironment(paths, session, origin.env) };
+  },
+
+  'shells.end'({ session }, { shells }) {
+    shells.end(session);
+    return {};
+  },
+
+  async 'shells.adopt'({ pid, cwd, name }, { shells }) {
+    await shells.begin({ kind: 'terminal', pid, cwd: await existingFolder(cwd), name });
+    return {};
+  },
+
+  'window.update'(state, { windows }) {
+    windows.update(state);
+    return {};
+  },
+
+  'window.answer': ({ id, answer }, { windows }) => ({ awaited: windows.answer(id, answer) }),
+};

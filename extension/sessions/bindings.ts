@@ -1,0 +1,97 @@
+import type { Conversation, Conversations } from '../conversations/conversations';
+import type { Indexer } from '../conversations/indexer';
+import { logFailure } from '../platform/log';
+import type { Disposable } from '../platform/signal';
+import { watchFile } from '../platform/watchPath';
+import type { Binding } from '../protocol/runner';
+import type { SessionRecord, Sessions } from './sessions';
+
+/** Agents write their last records a moment after they report the end of a turn, or exit. */
+const LINGER_MS = 1000;
+
+/** Ties sessions to conversations, so that each conversation with messages is listed under exactly one session. */
+export class Bindings implements Disposable {
+  private readonly watches = new Map<string, { path: string; watch: Disposable }>();
+  private readonly subscription: Disposable;
+
+  constructor(
+    private readonly sessions: Sessions,
+    private readonly conversations: Conversations,
+    private readonly indexer: Indexer,
+  ) {
+    indexer.written.subscribe((conversation) => this.ensureListed(conversation));
+    conversations.changed.subscribe(
+      ({ before, after }) => after?.owner && after.path !== before?.path && this.watch(after.owner),
+    );
+    this.subscription = sessions.changed.subscribe(({ after }) => after && this.refresh(after));
+    for (const session of sessions.live()) this.refresh(session);
+  }
+
+  /** Call inside a transaction. The last binding is the session's conversation; the others are kept as history. */
+  bind(session: SessionRecord, bindings: Binding[]): void {
+    const { agent, agentHome: home, cwd, project } = session;
+    if (agent === null || home === null) return;
+    const all = bindings.map(({ id, path }) => this.conversations.ensure({ agent, id, home, path, cwd, project }));
+    const current = all.pop();
+    if (!current || (current.number === session.conversation && current.owner === session.id)) return;
+
+    const listing = this.sessions.get(current.owner);
+    const replaces = listing?.found && listing.id !== session.id && this.sessions.subtree(listing).length === 1;
+    if (replaces) this.sessions.remove(listing.id);
+    this.conversations.update(current.number, { owner: session.id });
+    const previous = session.conversation === current.number ? undefined : this.conversations.get(session.conversation);
+    this.sessions.update(session.id, {
+      conversation: current.number,
+      name: session.name ?? (replaces ? listing.name : null),
+      opening: previous?.count ? null : session.opening,
+    });
+    if (previous?.owner === session.id) this.release(previous);
+    for (const { number } of [...all, ...(previous ? [previous] : [])]) this.sync(number);
+  }
+
+  dispose(): void {
+    this.subscription.dispose();
+    for (const { watch } of this.watches.values()) watch.dispose();
+  }
+
+  private release(conversation: Conversation): void {
+    const owner = this.sessions.all().find((session) => session.conversation === conversation.number)?.id ?? null;
+    this.ensureListed(this.conversations.put({ ...conversation, owner }));
+  }
+
+  private ensureListed({ number, agent, home, cwd, project, owner, count, problem, lastAt }: Conversation): void {
+    if (owner !== null || (count === 0 && problem === null)) return;
+    const { id } = this.sessions.create({
+      agent,
+      agentHome: home,
+      cwd,
+      project,
+      conversation: number,
+      found: true,
+      changedAt: lastAt,
+    });
+    this.conversations.update(number, { owner: id });
+  }
+
+  private refresh({ id, conversation, host }: SessionRecord): void {
+    if (conversation === null || (!host && !this.watches.has(id))) return;
+    this.sync(conversation);
+    if (host) this.watch(id);
+    else setTimeout(() => this.watch(id), LINGER_MS).unref();
+  }
+
+  /** Watches the transcript of a live session, and of no other. */
+  private watch(id: string): void {
+    const session = this.sessions.get(id);
+    const { path, number = 0 } = (session?.host && this.conversations.get(session.conversation)) ?? {};
+    if (path === this.watches.get(id)?.path) return;
+    this.watches.get(id)?.watch.dispose();
+    this.watches.delete(id);
+    if (path) this.watches.set(id, { path, watch: watchFile(path, () => this.sync(number)) });
+  }
+
+  private sync(number: number): void {
+    // After the transaction that may be open around this call.
+    queueMicrotask(() => void this.indexer.sync(number).catch(logFailure));
+  }
+}

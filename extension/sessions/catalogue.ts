@@ -1,0 +1,121 @@
+import { readerOf } from '../agents';
+import type { Conversation, Conversations } from '../conversations/conversations';
+import { Signal } from '../platform/signal';
+import { ambiguousSession, noParent, unknownSession } from '../protocol/errors';
+import type { Session, SessionStatus } from '../protocol/session';
+import { shortId } from '../protocol/wording';
+import type { SessionRecord, Sessions } from './sessions';
+
+const MIN_PREFIX_LENGTH = 8;
+const MAX_CANDIDATES = 20;
+
+// Through upper case, so that ß equals SS and a final sigma any other.
+const foldCase = (text: string): string => text.normalize('NFC').toUpperCase();
+
+/** Sessions as people and programs see them: named, described and found by reference. */
+export class Catalogue {
+  /** The id of a session whose description may have changed, or that has gone. */
+  readonly changed = new Signal<string>();
+
+  constructor(
+    private readonly sessions: Sessions,
+    private readonly conversations: Conversations,
+  ) {
+    sessions.changed.subscribe(({ before, after }) => this.changed.emit((after ?? before)?.id ?? ''));
+    conversations.changed.subscribe(({ after }) => after?.owner && this.changed.emit(after.owner));
+  }
+
+  conversationOf(session: SessionRecord): Conversation | undefined {
+    return this.conversations.get(session.conversation);
+  }
+
+  nameOf(session: SessionRecord): string {
+    const conversation = this.conversationOf(session);
+    // An agent's own title arrives late and changes, which would break references to a session in use.
+    const title = session.found ? conversation?.title : undefined;
+    return (
+      session.name ?? title ?? conversation?.opening ?? session.opening ?? readerOf(session.agent)?.title ?? 'Shell'
+    );
+  }
+
+  activeAt(session: SessionRecord): number {
+    return Math.max(session.changedAt, this.conversationOf(session)?.lastAt ?? 0);
+  }
+
+  latestFirst(sessions: SessionRecord[]): SessionRecord[] {
+    return sessions
+      .map((session) => ({ session, at: this.activeAt(session) }))
+      .sort((a, b) => b.at - a.at)
+      .map(({ session }) => session);
+  }
+
+  describe(session: SessionRecord): Session {
+    const { id, agent, view, kind, project, cwd, parentId } = session;
+    return {
+      id,
+      name: this.nameOf(session),
+      agent,
+      view,
+      kind,
+      project,
+      cwd,
+      parentId,
+      conversationId: this.conversationOf(session)?.id ?? null,
+      archived: session.archivedAt !== null,
+      deleted: session.deletedAt !== null,
+    };
+  }
+
+  status(session: SessionRecord): SessionStatus {
+    const { host, turn, reason, detail, task } = session;
+    const conversation = this.conversationOf(session);
+    return Object.assign(this.describe(session), {
+      live: host !== null,
+      pid: host?.pid ?? null,
+      state: turn,
+      turn,
+      reason,
+      detail,
+      jobs: [],
+      queued: task === null ? 0 : 1,
+      messages: conversation?.count ?? 0,
+      tokens: conversation?.tokens ?? 0,
+      lastActivity: new Date(this.activeAt(session)).toISOString(),
+    });
+  }
+
+  /** A full id, an id prefix, an exact name or a part of a name, tried in that order. */
+  resolve(reference: string, caller?: SessionRecord): SessionRecord {
+    const exact = this.sessions.get(reference.toLowerCase());
+    if (exact) return exact;
+    const wanted = foldCase(reference.trim());
+    if (wanted === '@PARENT') {
+      const parent = this.sessions.get(caller?.parentId);
+      if (!parent) throw noParent();
+      return parent;
+    }
+    const all = this.sessions.all();
+    const prefix = wanted.toLowerCase();
+    const named = (): SessionRecord[] => all.filter(({ deletedAt }) => deletedAt === null);
+    const tries = [
+      () => (prefix.length < MIN_PREFIX_LENGTH ? [] : all.filter(({ id }) => id.startsWith(prefix))),
+      () => named().filter((session) => foldCase(this.nameOf(session)) === wanted),
+      () => named().filter((session) => wanted && foldCase(this.nameOf(session)).includes(wanted)),
+    ];
+    for (const attempt of tries) {
+      const [first, ...others] = attempt();
+      if (first && others.length > 0) throw ambiguousSession(reference, this.candidates([first, ...others]));
+      if (first) return first;
+    }
+    throw unknownSession(reference);
+  }
+
+  private candidates(sessions: SessionRecord[]): string[] {
+    const shown = this.latestFirst(sessions).slice(0, MAX_CANDIDATES);
+    const sharePrefix = new Set(shown.map(({ id }) => shortId(id))).size < shown.length;
+    const lines = shown.map(
+      (each) => `${sharePrefix ? each.id : shortId(each.id)}  ${each.agent ?? 'shell'}  ${this.nameOf(each)}`,
+    );
+    return sessions.length > shown.length ? [...lines, `and ${sessions.length - shown.length} more`] : lines;
+  }
+}

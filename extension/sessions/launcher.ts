@@ -1,0 +1,209 @@
+import { randomBytes } from 'node:crypto';
+import { driverOf, drivers, readerOf } from '../agents';
+import { agentHome, type Choices, type Driver } from '../agents/agent';
+import { findAgent } from '../agents/find';
+import type { Indexer } from '../conversations/indexer';
+import { nameFrom } from '../conversations/revision';
+import type { Environment } from '../platform/environment';
+import { errorMessage } from '../platform/failures';
+import type { Paths } from '../platform/paths';
+import * as errors from '../protocol/errors';
+import type { Appearance } from '../protocol/runner';
+import type { Catalogue } from './catalogue';
+import { agentEnvironment, inheritable, withAgentHome } from './environments';
+import { checkMayHaveChild } from './limits';
+import { existingFolder, projectOf } from './projects';
+import { RUNNER_START_MS, type Runners } from './runners';
+import type { RunnerHost, SessionRecord, Sessions } from './sessions';
+import type { StoredSettings } from './settings';
+import { linkSshAgent, repairSshAgent } from './sshAgent';
+
+/** A task travels as one argument. Linux allows 128 KB for one, Windows 32,767 characters for all. */
+export const MAX_TASK_BYTES = process.platform === 'win32' ? 24_000 : 128_000;
+const AGENT_START_MS = RUNNER_START_MS + 30_000;
+
+export interface Wish {
+  parent: SessionRecord | undefined;
+  cwd: string;
+  env: Environment;
+  agent?: string;
+  task?: string;
+  name?: string;
+  model?: string;
+  effort?: string;
+}
+
+/** A wish that the agent can honour. Nothing has been created for it yet. */
+export interface Plan extends Choices {
+  driver: Driver;
+  project: string;
+  parentId: string | null;
+  task: string | null;
+  name: string | null;
+}
+
+interface Parts {
+  paths: Paths;
+  sessions: Sessions;
+  catalogue: Catalogue;
+  settings: StoredSettings;
+  runners: Runners;
+  indexer: Indexer;
+}
+
+function driverNamed(name: string): Driver {
+  const driver = driverOf(name.toLowerCase());
+  if (!driver)
+    throw errors.unknownAgent(
+      name,
+      drivers.map((each) => each.name),
+    );
+  return driver;
+}
+
+const newHost = (): RunnerHost => ({
+  kind: 'runner',
+  launchId: randomBytes(6).toString('hex'),
+  since: Date.now(),
+  pid: null,
+});
+
+/** Starts and resumes agents. A launch is recorded before its runner exists, so a retry finds it and never doubles it. */
+export class Launcher {
+  constructor(private readonly parts: Parts) {}
+
+  async plan({ parent, task, name, ...wish }: Wish): Promise<Plan> {
+    const { sessions, settings } = this.parts;
+    const driver = driverNamed(wish.agent ?? driverOf(parent?.agent ?? null)?.name ?? drivers[0].name);
+    if (task !== undefined && Buffer.byteLength(task) > MAX_TASK_BYTES) throw errors.taskTooLong(MAX_TASK_BYTES);
+    if (task?.includes('\0')) throw errors.notText('The task');
+    if (parent) checkMayHaveChild(sessions, settings.current, parent.id, 'agent');
+    const configured = settings.current.agents[driver.name];
+    const choices = await this.choose(driver, wish.cwd, wish.env, {
+      model: wish.model ?? (configured?.model || null),
+      effort: wish.effort ?? (configured?.effort || null),
+      permissionMode:
+        (parent?.agent === driver.name ? parent.permissionMode : null) ?? (configured?.permissionMode || null),
+    });
+    if (choices.model !== null && !/^\w\S*$/.test(choices.model))
+      throw errors.usage(`"${choices.model}" is not a model's name.`);
+    const checking = driver.check(choices).catch((error: unknown) => {
+      throw error instanceof errors.UserError ? error : errors.launchFailed(driver.title, errorMessage(error));
+    });
+    const [project] = await Promise.all([projectOf(choices.cwd), checking]);
+    return {
+      ...choices,
+      driver,
+      project,
+      parentId: parent?.id ?? null,
+      task: task ?? null,
+      name: nameFrom(name ?? '') || null,
+    };
+  }
+
+  async start(requestId: string, plan: Plan, appearance: Appearance): Promise<SessionRecord> {
+    const { sessions, settings } = this.parts;
+    const earlier = sessions.createdBy(requestId);
+    if (earlier) return this.rejoin(earlier, plan.env, appearance);
+    const { driver, project, cwd, parentId, name, model, effort, permissionMode, task } = plan;
+    if (parentId) checkMayHaveChild(sessions, settings.current, parentId, 'agent');
+    const host = newHost();
+    const session = sessions.create({
+      ...{ requestId, project, cwd, parentId, name, model, effort, permissionMode, task, host },
+      agent: driver.name,
+      agentHome: agentHome(driver, plan.env),
+      opening: nameFrom(task ?? '') || null,
+      reason: 'starting',
+    });
+    return this.run(session, host, plan, null, appearance);
+  }
+
+  /** For the retry of a request that has already created its session. */
+  async rejoin(session: SessionRecord, env: Environment, appearance: Appearance): Promise<SessionRecord> {
+    return session.host?.pid === null ? this.open(session, env, appearance) : session;
+  }
+
+  /** Makes the session live, resuming its own conversation in its own folders. */
+  async open({ id }: SessionRecord, env: Environment, appearance: Appearance): Promise<SessionRecord> {
+    const { sessions, catalogue, paths } = this.parts;
+    await sessions.changed.until(() => !sessions.get(id)?.stopping, AGENT_START_MS);
+    const session = this.driving(id);
+    const name = catalogue.nameOf(session);
+    if (session.agent === null) throw errors.notAnAgent(name);
+    if (session.host && session.host.kind !== 'runner') throw errors.runningOutside(name, session.host.pid);
+    if (session.host?.pid) {
+      repairSshAgent(paths.sshAgentLink(session.host.launchId), env.SSH_AUTH_SOCK);
+      return session;
+    }
+    const driver = driverNamed(session.agent);
+    const resume = await this.resumable(session, driver);
+    const choices = await this.choose(driver, session.cwd, withAgentHome(driver, env, session.agentHome), session);
+
+    // Another opener may have got there while we looked.
+    const now = this.driving(id);
+    if (now.host?.pid) return now;
+    const host = now.host?.kind === 'runner' ? now.host : newHost();
+    const starting = { turn: 'unknown', reason: 'starting', detail: null, changedAt: Date.now() } as const;
+    const resumed = sessions.put({ ...now, ...starting, host, found: false, task: resume ? null : now.task });
+    return this.run(resumed, host, choices, resume, appearance);
+  }
+
+  /** One process drives a conversation: if another session has it open, that is the one to show. */
+  private driving(id: string): SessionRecord {
+    const { sessions } = this.parts;
+    const session = sessions.get(id);
+    if (!session) throw errors.unknownSession(id);
+    if (session.host || session.conversation === null) return session;
+    return sessions.live().find(({ conversation }) => conversation === session.conversation) ?? session;
+  }
+
+  /** The id to resume, or null for a session in which nothing was ever said. */
+  private async resumable(session: SessionRecord, driver: Driver): Promise<string | null> {
+    const { catalogue, indexer } = this.parts;
+    if (session.conversation !== null) await indexer.sync(session.conversation);
+    const conversation = catalogue.conversationOf(session);
+    if (!conversation || (conversation.count === 0 && conversation.problem === null)) return null;
+    if (await readerOf(driver.name)?.locate(conversation.home, conversation.id)) return conversation.id;
+    throw errors.conversationGone(catalogue.nameOf(session), session.id, driver.title);
+  }
+
+  private async choose(
+    driver: Driver,
+    cwd: string,
+    requester: Environment,
+    { model, effort, permissionMode }: Pick<Choices, 'model' | 'effort' | 'permissionMode'>,
+  ): Promise<Choices> {
+    const { executable, args = [] } = this.parts.settings.current.agents[driver.name] ?? {};
+    const env = inheritable(requester);
+    const [command, folder] = await Promise.all([findAgent(driver, executable, env), existingFolder(cwd)]);
+    return { command, args, cwd: folder, env, model, effort, permissionMode };
+  }
+
+  private async run(
+    session: SessionRecord,
+    host: RunnerHost,
+    choices: Choices,
+    resume: string | null,
+    appearance: Appearance,
+  ): Promise<SessionRecord> {
+    const { paths, runners, sessions } = this.parts;
+    const { command, args, cwd, model, effort, permissionMode } = choices;
+    const { launchId } = host;
+    const agent = session.agent ?? '';
+    linkSshAgent(paths.sshAgentLink(launchId), choices.env.SSH_AUTH_SOCK);
+    runners.start(host, {
+      ...{ launchId, agent, command, args, cwd, model, effort, permissionMode, resume, appearance },
+      home: paths.home,
+      sessionId: session.id,
+      env: agentEnvironment(paths, session, launchId, choices.env),
+      task: session.task,
+    });
+    await sessions.changed.until(() => sessions.get(session.id)?.host?.pid !== null, AGENT_START_MS);
+    const started = sessions.get(session.id) ?? session;
+    if (started.host?.pid) return started;
+    throw errors.launchFailed(
+      driverNamed(agent).title,
+      started.detail ?? `it was ${started.host ? 'too slow' : 'stopped'}`,
+    );
+  }
+}

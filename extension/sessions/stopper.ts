@@ -1,0 +1,49 @@
+import { logFailure } from '../platform/log';
+import { stopFailed } from '../protocol/errors';
+import type { Store } from '../store/store';
+import type { Catalogue } from './catalogue';
+import type { Runners } from './runners';
+import type { SessionRecord, Sessions } from './sessions';
+import type { Shells } from './shells';
+
+/** Longer than a runner takes to send TERM, wait and send KILL. */
+const RUNNER_PATIENCE_MS = 8000;
+
+interface Parts {
+  store: Store;
+  sessions: Sessions;
+  catalogue: Catalogue;
+  runners: Runners;
+  shells: Shells;
+}
+
+export class Stopper {
+  constructor(private readonly parts: Parts) {}
+
+  /** Finishes the stops that the last server began. */
+  recover(): void {
+    this.stop(this.parts.sessions.live().filter(({ stopping }) => stopping)).catch(logFailure);
+  }
+
+  /** Returns those that were live. All are marked first, so none can start a child while another is being stopped. */
+  async stop(targets: SessionRecord[]): Promise<SessionRecord[]> {
+    const { store, sessions, catalogue } = this.parts;
+    const live = targets.filter(({ host }) => host !== null);
+    if (live.length === 0) return [];
+    store.transaction(() => live.forEach(({ id }) => sessions.update(id, { stopping: true })));
+    await Promise.all(live.map((session) => this.stopOne(session)));
+    const after = live.map((session) => sessions.get(session.id) ?? { ...session, host: null });
+    const failed = after.find(({ reason }) => reason === 'stop-failed');
+    if (failed) throw stopFailed(catalogue.nameOf(failed), failed.detail ?? '');
+    return after;
+  }
+
+  private async stopOne({ id, host }: SessionRecord): Promise<void> {
+    const { sessions, runners, shells } = this.parts;
+    if (!host) return;
+    if (host.kind !== 'runner') return shells.stop(id, host);
+    runners.askToStop(host);
+    if (!(await sessions.changed.until(() => !sessions.get(id)?.stopping, RUNNER_PATIENCE_MS)))
+      await runners.sweep(id, host);
+  }
+}

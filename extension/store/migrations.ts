@@ -1,0 +1,34 @@
+/** Entry N takes the schema from version N to N + 1. A released entry never changes. */
+export const MIGRATIONS: readonly string[] = [
+  `
+  CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
+
+  CREATE TABLE conversations (
+    number INTEGER PRIMARY KEY AUTOINCREMENT,
+    record TEXT NOT NULL
+  );
+
+  -- The id holds the conversation's number and the message's position; see conversations/messageIds.ts.
+  CREATE TABLE messages (
+    id INTEGER PRIMARY KEY,
+    role INTEGER NOT NULL,
+    time INTEGER,
+    tool TEXT,
+    text TEXT NOT NULL,
+    result TEXT
+  );
+
+  -- The agent's own names for those messages that it may later change or retract.
+  CREATE TABLE message_keys (
+    conversation INTEGER NOT NULL,
+    key TEXT NOT NULL,
+    position INTEGER NOT NULL,
+    PRIMARY KEY (conversation, key)
+  ) WITHOUT ROWID;
+
+  CREATE TABLE sessions (id TEXT PRIMARY KEY, record TEXT NOT NULL);
+
+  -- Each row is one full-text table, words_<first>, for the conversations from that number up to the next row's.
+  CREATE TABLE word_shards (first INTEGER PRIMARY KEY, last INTEGER NOT NULL, length INTEGER NOT NULL);
+  `,
+];

@@ -1,0 +1,174 @@
+import { copyFileSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { errorCode } from '../platform/failures';
+import { parseJson } from '../platform/json';
+import { damagedStore, dataFolderUnusable, newerStore } from '../protocol/errors';
+import { Database, type SqlValue } from './database';
+import { MIGRATIONS } from './migrations';
+
+/** A native `sqlite3` sees none of our locks, and on exit would delete a live log that bore SQLite's usual name. */
+export const LOG_SUFFIX = '-log';
+
+const SETTINGS = `PRAGMA page_size = 8192; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
+  PRAGMA cache_size = -16384; PRAGMA temp_store = MEMORY; PRAGMA journal_size_limit = 33554432`;
+
+/** Another server has the store, so the request must go there: it gets no answer from this one. */
+export class NotOwnerError extends Error {
+  constructor() {
+    super('this server no longer owns the store');
+  }
+}
+
+/** Ties memory to a transaction. */
+interface Follower {
+  /** Its last writes, just before the commit. */
+  finish?: () => void;
+  undo?: () => void;
+  /** Runs once it is on disk. */
+  announce?: () => void;
+}
+
+/** The durable state. Every write is inside a transaction that is on disk before it returns. */
+export class Store {
+  private state: 'open' | 'fenced' | 'closed' = 'open';
+  /** Set while a transaction is open. */
+  private followers: Follower[] | undefined;
+  private fileFailure: unknown;
+  private database!: Database;
+
+  private constructor(
+    readonly file: string,
+    private readonly isOwner: () => boolean,
+  ) {}
+
+  static async open(file: string, isOwner: () => boolean, migrations = MIGRATIONS): Promise<Store> {
+    const store = new Store(file, isOwner);
+    try {
+      store.database = await Database.open(file, {
+        fileFor: (name) => name.replace(/-wal$/, LOG_SUFFIX),
+        mayWrite: () => store.state === 'open',
+        onFailure: (error) => (store.fileFailure = error),
+      });
+    } catch (error) {
+      throw store.explain(error);
+    }
+    try {
+      store.migrate(migrations);
+      return store;
+    } catch (error) {
+      // Closing would otherwise fold the log into a file that we have just refused.
+      store.state = 'fenced';
+      store.close();
+      const explained = store.explain(error);
+      throw errorCode(explained) ? explained : damagedStore(file, error);
+    }
+  }
+
+  get isOpen(): boolean {
+    return this.state === 'open';
+  }
+
+  get version(): number {
+    return this.value<number>('PRAGMA user_version') ?? 0;
+  }
+
+  private migrate(migrations: readonly string[]): void {
+    const found = this.version;
+    if (found > migrations.length) throw newerStore(this.file, found, migrations.length);
+    this.database.script(SETTINGS);
+    if (found === migrations.length) return;
+    if (found > 0) {
+      this.checkpoint();
+      copyFileSync(this.file, `${this.file}.v${found}.bak`);
+    }
+    this.transaction(() =>
+      this.database.script(`${migrations.slice(found).join(';')}; PRAGMA user_version = ${migrations.length}`),
+    );
+  }
+
+  all<Row>(sql: string, ...params: SqlValue[]): Row[] {
+    return this.open.all(sql, ...params);
+  }
+
+  value<T extends SqlValue>(sql: string, ...params: SqlValue[]): T | undefined {
+    return this.open.value(sql, ...params);
+  }
+
+  run(sql: string, ...params: SqlValue[]): void {
+    this.transaction(() => this.open.all(sql, ...params));
+  }
+
+  /** A call inside another joins it. */
+  transaction<T>(work: () => T): T {
+    if (this.followers) return work();
+    this.checkOwner();
+    const followers: Follower[] = (this.followers = []);
+    let result: T;
+    try {
+      this.open.all('BEGIN');
+      result = work();
+      for (const { finish } of followers) finish?.();
+      this.checkOwner();
+      this.open.all('COMMIT');
+    } catch (error) {
+      for (const { undo } of followers.reverse()) undo?.();
+      this.rollBack();
+      throw this.explain(error);
+    } finally {
+      this.followers = undefined;
+    }
+    for (const { announce } of followers) announce?.();
+    return result;
+  }
+
+  follow(follower: Follower): void {
+    this.followers?.push(follower);
+  }
+
+  /** A small JSON value that needs no table of its own. */
+  fact(name: string): unknown {
+    return parseJson(this.value<string>('SELECT value FROM facts WHERE name = ?', name) ?? '');
+  }
+
+  setFact(name: string, value: unknown): void {
+    if (JSON.stringify(this.fact(name)) === JSON.stringify(value)) return;
+    this.run('INSERT OR REPLACE INTO facts VALUES (?, ?)', name, JSON.stringify(value));
+  }
+
+  /** Folds the log into the main file and empties it. */
+  checkpoint(): void {
+    this.checkOwner();
+    this.open.all('PRAGMA wal_checkpoint(TRUNCATE)');
+  }
+
+  close(): void {
+    if (this.state === 'closed') return;
+    if (!this.isOwner()) this.state = 'fenced';
+    this.database.close();
+    this.state = 'closed';
+  }
+
+  private get open(): Database {
+    if (this.state !== 'open') throw new NotOwnerError();
+    return this.database;
+  }
+
+  private checkOwner(): void {
+    if (this.state === 'open' && !this.isOwner()) this.state = 'fenced';
+    if (this.state !== 'open') throw new NotOwnerError();
+  }
+
+  private rollBack(): void {
+    try {
+      this.open.all('ROLLBACK');
+    } catch {
+      // SQLite has already rolled back after an I/O error, and a fenced store is never written again.
+    }
+  }
+
+  private explain(error: unknown): unknown {
+    const cause = this.fileFailure;
+    this.fileFailure = undefined;
+    return cause ? dataFolderUnusable(dirname(this.file), cause) : error;
+  }
+}

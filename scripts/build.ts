@@ -1,0 +1,4 @@
+import { bundleAll } from './bundle';
+import { main } from './programs';
+
+main(bundleAll);

@@ -1,0 +1,4 @@
+import { main } from './programs';
+import { buildVsix } from './vsix';
+
+main(buildVsix);

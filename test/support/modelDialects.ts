@@ -1,0 +1,136 @@
+import { randomUUID } from 'node:crypto';
+
+const newId = (prefix) => `${prefix}_${randomUUID().replaceAll('-', '')}`;
+const blocksOf = (content) => (typeof content === 'string' ? [{ type: 'text', text: content }] : (content ?? []));
+const textOf = (content) =>
+  blocksOf(content)
+    .map((block) => block.text ?? '')
+    .join('');
+const isInjected = (text) => /^\s*(<[a-z_-]+[ >]|# AGENTS\.md|\[Request interrupted)/.test(text);
+
+function eventStream(response) {
+  response.writeHead(200, { 'content-type': 'text/event-stream' });
+  return (type, data = {}) => response.write(`event: ${type}\ndata: ${JSON.stringify({ type, ...data })}\n\n`);
+}
+
+function refuse(response, status, error, headers = {}) {
+  response.writeHead(status, { 'content-type': 'application/json', 'x-should-retry': 'false', ...headers });
+  response.end(JSON.stringify({ type: 'error', error }));
+}
+
+/** Anthropic Messages, as Claude Code speaks it. */
+export const anthropic = {
+  agent: 'claude',
+  readTurn(body) {
+    const turn = { prompt: '', toolOutput: undefined, wantsTitle: !body.tools?.length };
+    for (const message of body.messages.filter(({ role }) => role === 'user'))
+      for (const block of blocksOf(message.content)) {
+        if (block.type === 'tool_result') turn.toolOutput = textOf(block.content);
+        else if (block.text && !isInjected(block.text))
+          Object.assign(turn, { prompt: block.text, toolOutput: undefined });
+      }
+    return turn;
+  },
+  tools: {
+    run: (command) => ['Bash', { command }],
+    approve: (command) => ['Bash', { command }],
+    question: (question) => {
+      const options = ['Red', 'Blue'].map((label) => ({ label, description: label }));
+      return ['AskUserQuestion', { questions: [{ question, header: 'Pick', multiSelect: false, options }] }];
+    },
+  },
+  fail: (response) => refuse(response, 400, { type: 'invalid_request_error', message: 'scripted failure' }),
+  limit: (response) => refuse(response, 429, { type: 'rate_limit_error', message: 'scripted limit' }),
+  stream(response, { model }) {
+    const send = eventStream(response);
+    const usage = { input_tokens: 10, output_tokens: 5 };
+    send('message_start', {
+      message: { id: newId('msg'), type: 'message', role: 'assistant', model, content: [], usage },
+    });
+    let started = false;
+    const write = (text) => {
+      if (!started) send('content_block_start', { index: 0, content_block: { type: 'text', text: '' } });
+      started = true;
+      send('content_block_delta', { index: 0, delta: { type: 'text_delta', text } });
+    };
+    const end = (reason) => {
+      send('content_block_stop', { index: 0 });
+      send('message_delta', { delta: { stop_reason: reason }, usage });
+      send('message_stop');
+      response.end();
+    };
+    return {
+      write,
+      finish(text) {
+        write(text);
+        end('end_turn');
+      },
+      call(name, input) {
+        send('content_block_start', {
+          index: 0,
+          content_block: { type: 'tool_use', id: newId('toolu'), name, input: {} },
+        });
+        send('content_block_delta', {
+          index: 0,
+          delta: { type: 'input_json_delta', partial_json: JSON.stringify(input) },
+        });
+        end('tool_use');
+      },
+    };
+  },
+};
+
+/** OpenAI Responses, as Codex speaks it. */
+export const openai = {
+  agent: 'codex',
+  readTurn(body) {
+    const turn = {
+      prompt: '',
+      toolOutput: undefined,
+      wantsTitle: Boolean(body.text?.format?.schema?.properties?.title),
+    };
+    for (const item of body.input) {
+      if (item.type?.endsWith('_call_output')) turn.toolOutput = textOf(item.output);
+      else if (item.role === 'user' && !isInjected(textOf(item.content)))
+        Object.assign(turn, { prompt: textOf(item.content), toolOutput: undefined });
+    }
+    return turn;
+  },
+  tools: {
+    run: (cmd) => ['exec_command', { cmd, yield_time_ms: 30_000 }],
+    approve: (cmd) => ['exec_command', { cmd, sandbox_permissions: 'require_escalated', justification: 'May I?' }],
+    question: (question) => {
+      const options = ['Red', 'Blue'].map((label) => ({ label, description: label }));
+      return ['request_user_input', { questions: [{ id: 'pick', question, header: 'Pick', options }] }];
+    },
+  },
+  fail: (response) => refuse(response, 400, { type: 'invalid_request_error', message: 'scripted failure' }),
+  limit: (response) =>
+    refuse(response, 429, { type: 'usage_limit_reached', message: 'scripted limit', plan_type: 'plus' }),
+  stream(response) {
+    const send = eventStream(response);
+    const id = newId('resp');
+    const message = { type: 'message', id: newId('msg'), role: 'assistant', content: [] };
+    send('response.created', { response: { id } });
+    let written = '';
+    const write = (delta) => {
+      if (!written) send('response.output_item.added', { item: message });
+      written += delta;
+      send('response.output_text.delta', { item_id: message.id, delta });
+    };
+    const end = (item) => {
+      send('response.output_item.done', { item });
+      send('response.completed', { response: { id, usage: { input_tokens: 10, output_tokens: 5, total_tokens: 15 } } });
+      response.end();
+    };
+    return {
+      write,
+      finish(text) {
+        write(text);
+        end({ ...message, content: [{ type: 'output_text', text: written }] });
+      },
+      call: (name, input) =>
+        end({ type: 'function_call', id: newId('fc'), call_id: newId('call'), name, arguments: JSON.stringify(input) }),
+    };
+  },
+};

@@ -1,0 +1,65 @@
+import { createServer } from 'node:http';
+import { once } from 'node:events';
+import { json } from 'node:stream/consumers';
+import { anthropic, openai } from './modelDialects';
+
+/**
+ * A model on loopback that does what its prompt says:
+ *
+ *   run: <command>       call the shell tool, then answer "Tool said: <output>"
+ *   approve: <command>   the same, asking Codex for approval (Claude asks by permission mode)
+ *   question: <text>     ask the user a question
+ *   hold: <gate>         stream "Holding", and finish when the test calls release(gate)
+ *   fail: / limit:       an API error; a usage limit
+ *   anything else        "Reply: <prompt>"
+ */
+export async function startScriptedModel() {
+  const requests = [];
+  const gates = new Map();
+  const gate = (name) => {
+    if (!gates.has(name)) {
+      const entry: any = { reached: false };
+      entry.released = new Promise((resolve) => (entry.release = resolve));
+      gates.set(name, entry);
+    }
+    return gates.get(name);
+  };
+
+  async function answer(dialect, body, response) {
+    const turn = dialect.readTurn(body);
+    if (turn.wantsTitle) return dialect.stream(response, body).finish('{"title":"Scripted title"}');
+    requests.push({ agent: dialect.agent, body, ...turn });
+    const [, verb, argument] = /^(run|approve|question|hold|fail|limit): ?(.*)$/s.exec(turn.prompt) ?? [];
+    if (verb === 'fail' || verb === 'limit') return dialect[verb](response);
+    const stream = dialect.stream(response, body);
+    if (turn.toolOutput !== undefined) return stream.finish(`Tool said: ${turn.toolOutput}`);
+    if (verb === 'hold') {
+      stream.write(`Holding ${argument}\n\n`);
+      gate(argument).reached = true;
+      await gate(argument).released;
+      return stream.finish(`Released ${argument}`);
+    }
+    return verb ? stream.call(...dialect.tools[verb](argument)) : stream.finish(`Reply: ${turn.prompt}`);
+  }
+
+  const server = createServer((request, response) => {
+    const dialect = { '/v1/messages': anthropic, '/v1/responses': openai }[request.url.split('?')[0]];
+    if (!dialect || request.method !== 'POST') return void response.writeHead(404).end();
+    json(request).then(
+      (body) => answer(dialect, body, response),
+      () => response.destroy(),
+    );
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+
+  return {
+    url: `http://127.0.0.1:${(server.address() as any).port}`,
+    requests,
+    isHolding: (name) => gate(name).reached,
+    release: (name) => gate(name).release(),
+    close() {
+      server.closeAllConnections();
+      server.close();
+    },
+  };
+}

@@ -1,0 +1,237 @@
+import assert from 'node:assert/strict';
+import { execFileSync, spawn } from 'node:child_process';
+import * as fs from 'node:fs';
+import { dirname, join } from 'node:path';
+import { text } from 'node:stream/consumers';
+import { Paths } from '../../extension/platform/paths';
+import { listProcesses, withVariable } from '../../extension/platform/processes';
+import { call } from '../../extension/protocol/call';
+import { Settings } from '../../extension/protocol/settings';
+import { startScriptedModel } from './scriptedModel';
+import { openTerminal } from './terminal';
+import { eventually, until } from './until';
+
+export const root = join(__dirname, '..', '..');
+export const velaScript = join(root, 'dist', 'vela.js');
+const agentPrograms = join(root, 'test', 'rig', 'agents', 'node_modules', '.bin');
+
+/** Not under /tmp, all of which Codex's sandbox may write to. */
+export const scratchFolder = () => fs.realpathSync(fs.mkdtempSync('/var/tmp/vela-'));
+
+export function writeFile(path, content, mode?) {
+  fs.mkdirSync(dirname(path), { recursive: true });
+  fs.writeFileSync(path, content, { mode });
+  return path;
+}
+
+export function runProgram(program, args, { input = '' as string | Buffer, ...options }: any) {
+  const child = spawn(program, args, options);
+  child.stdin.on('error', () => undefined).end(input);
+  const exit = new Promise<number>((resolve, reject) => child.on('error', reject).on('close', resolve));
+  return Promise.all([exit, text(child.stdout), text(child.stderr)]).then(([code, out, err]) => ({ code, out, err }));
+}
+
+function jsonOf({ code, out, err }) {
+  assert.equal(code, 0, err);
+  return JSON.parse(out);
+}
+
+/** A user's machine built from nothing: a home, a repository, both agents on a scripted model, and dummy keys. */
+export class World {
+  readonly folder = scratchFolder();
+  readonly home = join(this.folder, 'home');
+  readonly bin = join(this.folder, 'bin');
+  /** Where the agents are, apart from `bin`, so that a test can take them off PATH. */
+  readonly agents = join(this.folder, 'agents');
+  readonly project = join(this.home, 'project');
+  paths = new Paths(join(this.home, '.local', 'state', 'vela'));
+  env: Record<string, string>;
+  model: Awaited<ReturnType<typeof startScriptedModel>>;
+  private readonly closers = [];
+
+  static async create({ node = process.execPath } = {}) {
+    const world = new World();
+    const { home, bin, agents, project } = world;
+    world.model = await startScriptedModel();
+    for (const folder of [bin, agents, project]) fs.mkdirSync(folder, { recursive: true });
+    fs.symlinkSync(node, join(bin, 'node'));
+    for (const name of ['claude', 'codex']) fs.symlinkSync(join(agentPrograms, name), join(agents, name));
+    world.env = {
+      HOME: home,
+      PATH: `${agents}:${bin}:/usr/bin:/bin`,
+      SHELL: '/bin/bash',
+      LANG: 'C.UTF-8',
+      TERM: 'xterm-256color',
+      TMPDIR: join(world.folder, 'tmp'),
+      XDG_STATE_HOME: join(home, '.local', 'state'),
+      ANTHROPIC_BASE_URL: world.model.url,
+      ANTHROPIC_AUTH_TOKEN: 'dummy',
+      CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
+      CLAUDE_CODE_MAX_RETRIES: '0',
+      // Marks every process of this world, so that none is left behind and no other is touched.
+      TEST_WORLD: world.folder,
+      ...(process.platform === 'darwin' && { VELA_HOME: world.paths.home }),
+    };
+    fs.mkdirSync(world.env.TMPDIR);
+    world.git('init', '-q');
+    world.configureAgents();
+    return world;
+  }
+
+  git(...args) {
+    return execFileSync('git', ['-c', 'user.name=Test', '-c', 'user.email=test@example.invalid', ...args], {
+      cwd: this.project,
+      env: this.env,
+    });
+  }
+
+  configureAgents({ trusted = [this.project], codex = '' } = {}) {
+    const projects = Object.fromEntries(trusted.map((folder) => [folder, { hasTrustDialogAccepted: true }]));
+    writeFile(join(this.home, '.claude.json'), JSON.stringify({ hasCompletedOnboarding: true, projects }));
+    writeFile(
+      join(this.home, '.claude', 'settings.json'),
+      JSON.stringify({ permissions: { defaultMode: 'default', allow: ['Bash(vspawn:*)'] } }),
+    );
+    writeFile(
+      join(this.home, '.codex', 'config.toml'),
+      `model_provider = "scripted"\ncheck_for_update_on_startup = false\n${codex}\n[analytics]\nenabled = false\n` +
+        `[model_providers.scripted]\nname = "scripted"\nbase_url = "${this.model.url}/v1"\nwire_api = "responses"\n` +
+        trusted.map((folder) => `[projects.${JSON.stringify(folder)}]\ntrust_level = "trusted"\n`).join(''),
+    );
+  }
+
+  vela(args, { env = {}, ...options }: any = {}) {
+    return runProgram(join(this.bin, 'node'), [velaScript, ...args], {
+      cwd: this.project,
+      env: { ...this.env, ...env },
+      ...options,
+    });
+  }
+
+  async velaJson(args, options?) {
+    return jsonOf(await this.vela([...args, '--json'], options));
+  }
+
+  call(method, params = {}): Promise<any> {
+    return call({ paths: this.paths, startOnDemand: false }, method, params);
+  }
+
+  async configure(settings) {
+    await this.vela(['sessions', 'list']);
+    await this.call('settings.put', Settings.parse(settings));
+  }
+
+  /** Starts a program that ends with the world. */
+  start(program, args, options = {}) {
+    const child = spawn(program, args, { cwd: this.project, env: this.env, ...options });
+    this.closers.push(() => child.kill('SIGKILL'));
+    return child;
+  }
+
+  /** A plain session that stays open, in which commands are run through their shims. */
+  async shell(name = 'Test shell', { env: extra = {}, cwd = this.project } = {}) {
+    const script = 'console.log(JSON.stringify(process.env)); process.stdin.resume()';
+    const child = this.start(
+      join(this.bin, 'node'),
+      [velaScript, 'shell', '--name', name, '--', 'node', '-e', script],
+      { cwd, env: { ...this.env, ...extra } },
+    );
+    let printed = '';
+    for (const stream of [child.stdout, child.stderr]) stream.on('data', (chunk) => (printed += chunk));
+    const env = await until('the shell session', () => JSON.parse(printed));
+    const run = (command, args = [], options: any = {}) =>
+      runProgram(command, args, { cwd, ...options, env: { ...env, ...options.env } });
+    const json = async (command, args = [], options?) => jsonOf(await run(command, ['--json', ...args], options));
+    const status = async (id) => (await json('vstat', [id])).sessions.find((session) => session.id === id);
+    return {
+      id: env.VELA_SESSION as string,
+      env,
+      run,
+      json,
+      status,
+      exit: () => child.stdin.end(),
+      spawn: async (agent, task, args = [], options?) =>
+        (await json('vspawn', ['--yes', `--${agent}`, ...args, '--', task], options)).session,
+      /** Waits until the session's status has these values. */
+      reaches: async (id, expected) => {
+        let session;
+        await eventually(async () => {
+          session = await status(id);
+          assert.deepEqual(
+            Object.fromEntries(Object.keys(expected).map((key) => [key, session[key]])),
+            expected,
+            JSON.stringify(session),
+          );
+        });
+        return session;
+      },
+      /** Waits for an answer in the session's conversation, and returns it. */
+      answer: (id, pattern = /./) =>
+        until(`an answer like ${pattern}`, async () => {
+          const { messages } = await json('vrefer', [id]);
+          const found = messages.findLast(({ role, text }) => role === 'assistant' && pattern.test(text));
+          return found?.text ?? Promise.reject(new Error(JSON.stringify(messages)));
+        }),
+    };
+  }
+
+  terminal(args, options: any = {}) {
+    const terminal = openTerminal(join(this.bin, 'node'), [velaScript, ...args], {
+      cwd: this.project,
+      ...options,
+      env: { ...this.env, ...options.env },
+    });
+    this.closers.push(terminal.close);
+    return terminal;
+  }
+
+  onClose(closer) {
+    this.closers.push(closer);
+  }
+
+  async processes() {
+    return withVariable(await listProcesses(), `TEST_WORLD=${this.folder}`);
+  }
+
+  async serverPid() {
+    return (await this.call('server.info')).pid;
+  }
+
+  log() {
+    return fs.existsSync(this.paths.log) ? fs.readFileSync(this.paths.log, 'utf8') : '';
+  }
+
+  async close() {
+    const log = this.log();
+    for (const closer of this.closers.reverse()) await closer();
+    await until("the world's processes to end", async () => {
+      const left = await this.processes();
+      for (const { pid } of left) killIfAlive(pid);
+      return left.length === 0;
+    });
+    this.model.close();
+    fs.rmSync(this.folder, { recursive: true, force: true, maxRetries: 5 });
+    assert.doesNotMatch(log, /^\s+at /m, 'the server or a runner logged a failure');
+  }
+}
+
+export function killIfAlive(pid, signal = 'SIGKILL') {
+  try {
+    process.kill(pid, signal);
+  } catch (error) {
+    if (error.code !== 'ESRCH') throw error;
+  }
+}
+
+export type Shell = Awaited<ReturnType<World['shell']>>;
+
+/** A fresh world and a shell session in it, for each test of the suite, or for all of them. */
+export function useWorld(scope: 'each' | 'all' = 'each') {
+  const current = {} as { world: World; shell: Shell };
+  (scope === 'each' ? setup : suiteSetup)(async () => {
+    current.world = await World.create();
+    current.shell = await current.world.shell();
+  });
+  (scope === 'each' ? teardown : suiteTeardown)(() => current.world.close());
+  return current;
+}
