@@ -24,7 +24,7 @@ export type Failure = { reason: 'api-error' | 'usage-limit'; detail: string | nu
 
 /** A hook's payload, in our terms. */
 export type HookReport = { conversation?: Binding; permissionMode?: string } & (
-  { event: 'started' | 'prompt' | 'finished' } | { event: 'failed'; failure: Failure }
+  { event: 'started' | 'prompt' | 'finished' | 'finished-leaving-commands' } | { event: 'failed'; failure: Failure }
 );
 
 /** What the runner lets the agent use. */

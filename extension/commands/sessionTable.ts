@@ -8,8 +8,8 @@ const TONES: Record<State, Tone> = { working: 'blue', asking: 'yellow', waiting:
 export const stateTone = ({ state, live }: SessionStatus): Tone => (live ? TONES[state] : 'dim');
 
 export function explanation(session: SessionStatus): string {
-  const reason = reasonText(session);
-  return reason ? ` (${reason}${session.detail ? `: ${session.detail}` : ''})` : '';
+  const text = [reasonText(session), session.detail].filter(Boolean).join(': ');
+  return text && ` (${text})`;
 }
 
 /** Keeps the given order among siblings, and puts each child under its parent. */

@@ -6,7 +6,7 @@ const MAX_RECORDS = 256;
 
 export type TurnEvent =
   | { event: 'status'; status: ProgramStatus }
-  | { event: 'started' | 'prompt' | 'finished' }
+  | { event: 'started' | 'prompt' | 'finished' | 'finished-leaving-commands' }
   | { event: 'failed'; failure: Failure }
   /** The wait that `expects` asked for is over. */
   | { event: 'gave-up' };
@@ -17,6 +17,9 @@ export class TurnTracker {
   private phase: 'silent' | 'mute' | 'starting' | 'ready' = 'silent';
   /** A prompt has been submitted, and its turn has not ended by itself. */
   private turnOpen = false;
+  private hasWorked = false;
+  /** Claude Code says "working" for as long as a command that it left in the background runs, a dev server included. */
+  private leftCommands: 'no' | 'announced' | 'reported' = 'no';
   private outcome: Pick<Activity, 'reason' | 'detail'> | undefined;
 
   constructor(private taskPending: boolean) {}
@@ -33,6 +36,8 @@ export class TurnTracker {
     const { blocked } = this;
     if (blocked) return { turn: 'asking', reason: this.askingReason(blocked), detail: blocked.message ?? null };
     const state = this.records.get('')?.state;
+    if (this.leftCommands === 'reported')
+      return { turn: 'waiting', reason: null, detail: this.records.get('')?.message ?? null };
     if (state === 'working' || this.expects === 'failure') return { turn: 'working', reason: null, detail: null };
     if (state && !this.taskPending) return { turn: 'waiting', reason: null, detail: null, ...this.outcome };
     const isStarting = this.phase !== 'mute' && (this.phase !== 'ready' || this.expects === 'task');
@@ -46,10 +51,13 @@ export class TurnTracker {
       case 'prompt':
         this.taskPending = false;
         this.turnOpen = true;
+        this.leftCommands = 'no';
         this.outcome = undefined;
         return;
       case 'finished':
+      case 'finished-leaving-commands':
         this.turnOpen = false;
+        this.leftCommands = signal.event === 'finished' ? 'no' : 'announced';
         return;
       case 'failed':
         this.turnOpen = false;
@@ -67,7 +75,7 @@ export class TurnTracker {
 
   private askingReason({ id, kind }: ProgramStatus): Reason {
     if (kind === 'auth') return 'sign-in';
-    if (this.phase !== 'ready' || id.startsWith('startup')) return 'startup-dialog';
+    if (!this.hasWorked || id.startsWith('startup')) return 'startup-dialog';
     return kind === 'question' ? 'question' : 'permission';
   }
 
@@ -76,6 +84,9 @@ export class TurnTracker {
     const before = this.records.get(id)?.state;
     if (this.phase !== 'ready')
       this.phase = id === '' && state !== 'blocked' && state !== 'clear' ? 'ready' : 'starting';
+    if (id === '' && state === 'working') this.hasWorked = true;
+    if (id === '' && this.leftCommands !== 'no')
+      this.leftCommands = state === 'working' && status.message ? 'reported' : 'no';
     if (state === 'clear') {
       for (const known of this.records.keys()) if (`${known}/`.startsWith(id && `${id}/`)) this.records.delete(known);
       return;

@@ -96,10 +96,16 @@ for (const agent of ['claude', 'codex'])
     });
   });
 
-suite('a question from the agent', () => {
+suite('Claude Code', () => {
   const t = useWorld();
 
-  test('is told from a permission', async () => {
+  test('is waiting once its turn ends, though a command that it left in the background runs on', async () => {
+    const { id } = await t.shell.spawn('claude', 'background: sleep 600');
+    await t.shell.reaches(id, { state: 'waiting', reason: null, detail: '1 shell still running' });
+    assert.match((await t.shell.run('vstat', ['--follow'])).out, /Nobody else is working/);
+  });
+
+  test('tells a question from a permission', async () => {
     const { id } = await t.shell.spawn('claude', 'question: Which colour?');
     await t.shell.reaches(id, { state: 'asking', reason: 'question' });
   });

@@ -34,6 +34,7 @@ export const anthropic = {
   tools: {
     run: (command) => ['Bash', { command }],
     approve: (command) => ['Bash', { command }],
+    background: (command) => ['Bash', { command, run_in_background: true }],
     question: (question) => {
       const options = ['Red', 'Blue'].map((label) => ({ label, description: label }));
       return ['AskUserQuestion', { questions: [{ question, header: 'Pick', multiSelect: false, options }] }];

@@ -8,6 +8,7 @@ import { anthropic, openai } from './modelDialects';
  *
  *   run: <command>       call the shell tool, then answer "Tool said: <output>"
  *   approve: <command>   the same, asking Codex for approval (Claude asks by permission mode)
+ *   background: <command> leave a command running (Claude)
  *   question: <text>     ask the user a question
  *   hold: <gate>         stream "Holding", and finish when the test calls release(gate)
  *   fail: / limit:       an API error; a usage limit
@@ -29,7 +30,7 @@ export async function startScriptedModel() {
     const turn = dialect.readTurn(body);
     if (turn.wantsTitle) return dialect.stream(response, body).finish('{"title":"Scripted title"}');
     requests.push({ agent: dialect.agent, body, ...turn });
-    const [, verb, argument] = /^(run|approve|question|hold|fail|limit): ?(.*)$/s.exec(turn.prompt) ?? [];
+    const [, verb, argument] = /^(run|approve|background|question|hold|fail|limit): ?(.*)$/s.exec(turn.prompt) ?? [];
     if (verb === 'fail' || verb === 'limit') return dialect[verb](response);
     const stream = dialect.stream(response, body);
     if (turn.toolOutput !== undefined) return stream.finish(`Tool said: ${turn.toolOutput}`);

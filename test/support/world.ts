@@ -15,6 +15,9 @@ export const root = join(__dirname, '..', '..');
 export const velaScript = join(root, 'dist', 'vela.js');
 const agentPrograms = join(root, 'test', 'rig', 'agents', 'node_modules', '.bin');
 
+/** Claude Code's own default has a model decide on permissions, which a scripted one cannot. */
+export const AGENT_SETTINGS = { claude: { permissionMode: 'manual' } };
+
 /** Not under /tmp, all of which Codex's sandbox may write to. */
 export const scratchFolder = () => fs.realpathSync(fs.mkdtempSync('/var/tmp/vela-'));
 
@@ -90,7 +93,7 @@ export class World {
     writeFile(join(this.home, '.claude.json'), JSON.stringify({ hasCompletedOnboarding: true, projects }));
     writeFile(
       join(this.home, '.claude', 'settings.json'),
-      JSON.stringify({ permissions: { defaultMode: 'default', allow: ['Bash(vspawn:*)'] } }),
+      JSON.stringify({ permissions: { allow: ['Bash(vspawn:*)'] } }),
     );
     writeFile(
       join(this.home, '.codex', 'config.toml'),
@@ -116,9 +119,8 @@ export class World {
     return call({ paths: this.paths, startOnDemand: false }, method, params);
   }
 
-  async configure(settings) {
-    await this.vela(['sessions', 'list']);
-    await this.call('settings.put', Settings.parse(settings));
+  async configure(settings = {}) {
+    await this.call('settings.put', Settings.parse({ agents: AGENT_SETTINGS, ...settings }));
   }
 
   /** Starts a program that ends with the world. */
@@ -231,6 +233,7 @@ export function useWorld(scope: 'each' | 'all' = 'each') {
   (scope === 'each' ? setup : suiteSetup)(async () => {
     current.world = await World.create();
     current.shell = await current.world.shell();
+    await current.world.configure();
   });
   (scope === 'each' ? teardown : suiteTeardown)(() => current.world.close());
   return current;

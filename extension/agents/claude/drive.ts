@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { ifMissing } from '../../platform/failures';
-import { asObject, asString, parseJson } from '../../platform/json';
+import { asObject, asObjects, asString, parseJson } from '../../platform/json';
 import { argumentTaken, unsupportedChoice } from '../../protocol/errors';
 import type { Launch } from '../../protocol/runner';
 import { agentHome, optional, type Choices, type Driver, type Grants } from '../agent';
@@ -78,6 +78,10 @@ export const claudeDriver: Driver = {
     const common = { conversation, permissionMode: asString(payload.permission_mode) };
     const event = hookEvent(payload);
     if (!conversation) return Promise.resolve(undefined);
+    // A subagent in the background is work that ends; a command there may be a server that never does.
+    const left = asObjects(payload.background_tasks);
+    if (event === 'finished' && left.length > 0 && left.every(({ type }) => type === 'shell'))
+      return Promise.resolve({ ...common, event: 'finished-leaving-commands' });
     if (payload.hook_event_name !== 'StopFailure') return Promise.resolve(event && { ...common, event });
     const reason = payload.error === 'rate_limit' || payload.error === 'billing_error' ? 'usage-limit' : 'api-error';
     const detail = asString(payload.last_assistant_message) ?? null;
