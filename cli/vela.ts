@@ -83,7 +83,7 @@ async function main(): Promise<number> {
     return wantsHelp(rest) ? (print('stdout', served.help), EXIT.ok) : runCommand(served.name, rest);
   }
   let work: Promise<number> | number = EXIT.ok;
-  const vela = ownCommands((chosen) => (work = chosen));
+  const vela = ownCommands((chosen) => void (work = chosen));
   listDeclared(vela);
   try {
     vela.parse(args, { from: 'user' });

@@ -14,10 +14,11 @@ import { reportWindow } from './windowState';
 function start(context: vscode.ExtensionContext, model: SessionModel): void {
   const paths = new Paths(dataFolder(process.env));
   const connection = new Connection(paths);
+  // First, so that every other listener finds the model up to date.
+  context.subscriptions.push(connection.events.subscribe((event) => model.take(event)));
   const tabs = new AgentTabs(connection, model);
   const shells = new ShellTerminals(context.environmentVariableCollection, paths, connection);
   context.subscriptions.push(
-    connection.events.subscribe((event) => model.take(event)),
     hostServer(context.asAbsolutePath('dist/server.js'), paths),
     connection,
     tabs,

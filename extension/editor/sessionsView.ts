@@ -129,7 +129,8 @@ export class SessionsView implements vscode.TreeDataProvider<string>, vscode.Dis
       hasChildren && 'parent',
     ];
     return {
-      id,
+      // VS Code keeps a leaf collapsed when it gains children, unless it becomes another item.
+      id: hasChildren ? `${id} parent` : id,
       label: name,
       description: `${stateText(session)} · ${agent ?? 'shell'}`,
       iconPath: stateIcon(session),

@@ -49,7 +49,7 @@ export class TurnTracker {
       case 'status':
         return this.takeStatus(signal.status);
       case 'prompt':
-        this.taskPending = false;
+        this.taskPending &&= this.records.get('')?.state !== 'working';
         this.turnOpen = true;
         this.leftCommands = 'no';
         this.outcome = undefined;
@@ -94,7 +94,8 @@ export class TurnTracker {
     if (before || id === '' || this.records.size < MAX_RECORDS) this.records.set(id, status);
     if (id !== '' || state === before || state === 'blocked') return;
     if (state === 'working' || state === 'done') this.outcome = undefined;
-    if (state === 'done' || state === 'error') this.taskPending = false;
+    // The prompt's hook and the first "working" come in either order, and the task is under way only after both.
+    if (state === 'done' || state === 'error' || this.turnOpen) this.taskPending = false;
     // Neither agent says "interrupted": it falls idle in a turn that never reported its end.
     if (state === 'idle' && this.turnOpen) this.outcome = { reason: 'interrupted', detail: null };
     if (state !== 'working') this.turnOpen = false;

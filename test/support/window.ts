@@ -1,0 +1,29 @@
+import { randomUUID } from 'node:crypto';
+import { post } from '../../extension/protocol/post';
+import { until } from './until';
+import type { World } from './world';
+
+/** A window's end of the protocol, for the rules that need no screen. */
+export async function connectWindow(world: World, state = {}) {
+  const events = [];
+  const closing = new AbortController();
+  const whole = { id: randomUUID(), workspace: 'w', folders: [], focused: false, terminals: [], tabs: [], ...state };
+  post(world.paths.serverSocket, '/v1/window', whole, (event) => events.push(event), {
+    silenceLimitMs: 0,
+    abort: closing.signal,
+  }).catch(() => undefined);
+  world.onClose(() => closing.abort());
+  await until('the window to connect', () => events.length > 0);
+  const requests = () => events.filter(({ type }) => type === 'request');
+  let answered = 0;
+  return {
+    requests,
+    close: () => closing.abort(),
+    async answerNext(answer = { ok: true }) {
+      const { id, request } = await until('a request to the window', () => requests()[answered]);
+      answered++;
+      await world.call('window.answer', { id, answer });
+      return request;
+    },
+  };
+}

@@ -1,0 +1,117 @@
+import { join } from 'node:path';
+import type { Page } from 'playwright-core';
+import { until } from './until';
+import { root } from './world';
+
+const oneLine = (text) => text.replace(/\s+/g, ' ').trim();
+
+/** One VS Code window, driven as a person would. */
+export class Workbench {
+  constructor(readonly page: Page) {
+    page.setDefaultTimeout(60_000);
+  }
+
+  get statusItem() {
+    return this.page.locator('.statusbar-item[id$="vela.status"]');
+  }
+
+  async ready(trusted = true) {
+    await (trusted ? this.statusItem : this.page.locator('.activitybar a.action-label[aria-label^="Vela"]')).waitFor();
+  }
+
+  async command(title) {
+    const input = this.page.locator('.quick-input-widget input').first();
+    const label = this.page.locator('.quick-input-list .label-name').getByText(title, { exact: true }).first();
+    // A terminal that opens meanwhile takes the focus, which closes the palette.
+    await until(`the palette to run "${title}"`, async () => {
+      if (!(await input.isVisible())) await this.page.locator('.command-center-center').click({ timeout: 5000 });
+      await input.fill(`>${title}`, { timeout: 5000 });
+      await label.click({ timeout: 5000 });
+      return true;
+    });
+  }
+
+  pick(label) {
+    return this.page.locator('.quick-input-list .monaco-list-row', { hasText: label }).first().click();
+  }
+
+  async reload() {
+    await Promise.all([this.page.waitForEvent('load'), this.command('Developer: Reload Window')]);
+    await this.ready();
+  }
+
+  async showSessions() {
+    const icon = this.page.locator('.activitybar .action-item', { has: this.page.locator('a[aria-label^="Vela"]') });
+    if ((await icon.getAttribute('aria-selected')) !== 'true') await icon.click();
+  }
+
+  row(text) {
+    return this.page.locator('.sidebar .monaco-list-row', { hasText: text }).first();
+  }
+
+  /** The tree's rows, indented by depth. */
+  rows() {
+    return this.page.locator('.sidebar .monaco-list-row').evaluateAll((rows) =>
+      rows
+        .sort((a, b) => Number(a.dataset.index) - Number(b.dataset.index))
+        .map((row) => {
+          const [name, description] = ['.label-name', '.label-description'].map(
+            (part) => row.querySelector(part)?.textContent,
+          );
+          return `${'  '.repeat(Number(row.ariaLevel) - 1)}${name}${description ? ` (${description})` : ''}`;
+        }),
+    );
+  }
+
+  async contextMenu(rowText, action) {
+    await this.row(rowText).click({ button: 'right' });
+    const item = this.page.getByRole('menuitem', { name: action, exact: true });
+    // A menu ignores the mouse for its first moments.
+    await item.click({ delay: 300 });
+  }
+
+  tabs() {
+    return this.page.locator('.tabs-container .tab .label-name').allTextContents();
+  }
+
+  notification(text) {
+    return this.page.locator('.notification-list-item', { hasText: text }).first();
+  }
+
+  /** The visible terminal of the editor area or of the panel. */
+  terminal(part: 'editor' | 'panel' = 'editor') {
+    const screen = this.page.locator(`.part.${part} .xterm:visible`).first();
+    const text = async () =>
+      (await screen.locator('.xterm-rows > div').allTextContents()).map(oneLine).filter(Boolean).join('\n');
+    const shows = (pattern) =>
+      until(`${pattern} in the terminal`, async () => {
+        const shown = await text();
+        return (
+          (typeof pattern === 'string' ? shown.includes(pattern) : pattern.test(shown)) ||
+          Promise.reject(new Error(shown))
+        );
+      });
+    const press = async (key) => {
+      await screen.locator('textarea').focus();
+      await this.page.keyboard.press(key);
+    };
+    const type = async (words) => {
+      await screen.locator('textarea').focus();
+      await this.page.keyboard.insertText(words);
+      await until(`"${words}" to be typed`, async () =>
+        (await text()).replace(/\s/g, '').includes(words.replace(/\s/g, '')),
+      );
+    };
+    // Agents take an Enter that comes on the heels of other input for part of a paste.
+    const say = (words) =>
+      type(words)
+        .then(() => this.page.waitForTimeout(300))
+        .then(() => press('Enter'));
+    return { text, shows, press, type, say };
+  }
+
+  /** For a person to look at; no test compares these. */
+  screenshot(name) {
+    return this.page.screenshot({ path: join(root, '.cache', 'screenshots', `${name}.png`) });
+  }
+}
