@@ -13,13 +13,14 @@ const ROWS = [
   ['commands'],
   ['server'],
 ];
-const FOLDERS = [...ROWS.flat(), 'runner', 'editor', 'cli'];
+const FOLDERS = [...ROWS.flat(), 'runner', 'editor', 'cli', 'webview-ui'];
 
 const MAY_IMPORT = {
   ...Object.fromEntries(ROWS.flatMap((row, index) => row.map((folder) => [folder, ROWS.slice(0, index).flat()]))),
   runner: ['platform', 'protocol', 'agents'],
   editor: ['platform', 'protocol'],
   cli: ['platform', 'protocol'],
+  'webview-ui': ['platform', 'protocol'],
 };
 
 function importRules(folder) {
@@ -35,7 +36,7 @@ function importRules(folder) {
   ];
   const paths = folder === 'editor' ? [] : [{ name: 'vscode', message: 'Only extension/editor imports vscode.' }];
   return {
-    files: [folder === 'cli' ? 'cli/**/*.ts' : `extension/${folder}/**/*.ts`],
+    files: [`{extension/,}${folder}/**/*.{ts,tsx}`],
     ignores: ['**/*.test.ts'],
     rules: { 'no-restricted-imports': ['error', { patterns, paths }] },
   };
@@ -46,7 +47,7 @@ export default defineConfig(
   js.configs.recommended,
   typescript.configs.recommended,
   {
-    files: ['{extension,cli,scripts}/**/*.ts'],
+    files: ['{extension,cli,scripts,webview-ui}/**/*.{ts,tsx}'],
     ignores: ['**/*.test.ts'],
     extends: [typescript.configs.recommendedTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },

@@ -1,7 +1,7 @@
 import { errorCode } from '../extension/platform/failures';
 import { asObject, asString } from '../extension/platform/json';
 import type { CommandRequest } from '../extension/protocol/command';
-import { UserError } from '../extension/protocol/errors';
+import { EXIT, UserError } from '../extension/protocol/errors';
 import { exchange, type Server } from '../extension/protocol/exchange';
 import { isLastFrame, readFrame, type Frame } from '../extension/protocol/frames';
 import { print } from './exit';
@@ -31,7 +31,11 @@ async function ask(server: Server, request: CommandRequest): Promise<Frame> {
 }
 
 /** Has the server run a command. The client only carries bytes: parsing and formatting happen there. */
-export async function runCommand(command: string, args: string[]): Promise<number> {
+export async function runCommand(
+  command: string,
+  args: string[],
+  attach?: (session: string) => Promise<number>,
+): Promise<number> {
   const { isatty } = process.getBuiltinModule('node:tty');
   const server = connectTo();
   const request: CommandRequest = {
@@ -46,6 +50,7 @@ export async function runCommand(command: string, args: string[]): Promise<numbe
   for (;;) {
     const frame = await ask(server, request);
     if (frame.type === 'exit') return frame.code;
+    if (frame.type === 'need-terminal') return attach ? attach(frame.text) : EXIT.failure;
     const prompts = await import('./prompts');
     if (frame.type === 'need-answer') request.answer = await prompts.askYesOrNo(frame.text);
     else Object.assign(request, { stdin: await prompts.readStdin(), interactive: false, startedAt: Date.now() });

@@ -80,7 +80,9 @@ async function main(): Promise<number> {
   const served = declared.find(({ name }) => `vela ${args.join(' ')} `.startsWith(`${name} `));
   if (served) {
     const rest = args.slice(served.name.split(' ').length - 1);
-    return wantsHelp(rest) ? (print('stdout', served.help), EXIT.ok) : runCommand(served.name, rest);
+    const attach = async (id: string): Promise<number> =>
+      (await import('./agentSession')).continueSession(id, { json: rest.includes('--json') });
+    return wantsHelp(rest) ? (print('stdout', served.help), EXIT.ok) : runCommand(served.name, rest, attach);
   }
   let work: Promise<number> | number = EXIT.ok;
   const vela = ownCommands((chosen) => void (work = chosen));

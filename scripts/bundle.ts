@@ -66,6 +66,9 @@ export async function bundleAll(): Promise<void> {
   await rm(dist, { recursive: true, force: true });
   const inputs = await Promise.all([
     bundle('editor/extension', 'extension/editor/extension.ts'),
+    ...['conversation', 'search'].map((page) =>
+      bundle(`editor/${page}`, `webview-ui/${page}.tsx`, { platform: 'browser', target: 'es2022' }),
+    ),
     bundle('runner', 'extension/runner/main.ts'),
     bundle('client', 'cli/client.ts'),
     bundle('hook', 'cli/hook.ts'),

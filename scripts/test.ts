@@ -9,7 +9,12 @@ const QUICK = ['{extension,cli}/**/*.test.ts', 'test/commands/*.test.ts'];
 const OFFLINE = [...QUICK, 'test/{agents,faults,editor}/*.test.ts'];
 /** These install the package as a user would, from the registry. */
 const ONLINE = ['test/install/*.test.ts'];
-const CHECKS = [['tsc'], ['eslint', '.'], ['prettier', '--check', '--log-level=warn', '.']];
+const CHECKS = [
+  ['tsc'],
+  ['tsc', '-p', 'webview-ui'],
+  ['eslint', '.'],
+  ['prettier', '--check', '--log-level=warn', '.'],
+];
 
 const totals = { passed: 0, failed: 0 };
 

@@ -1,5 +1,5 @@
 import { homedir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { resolve } from 'node:path';
 import type { Environment } from '../platform/environment';
 import type { JsonObject } from '../platform/json';
 import type { Binding, Launch } from '../protocol/runner';
@@ -9,15 +9,17 @@ export interface Agent {
   name: string;
   title: string;
   /** The variable that moves its configuration and history, and where they are under the user's home without it. */
-  home: { variable: string; fallback: string };
+  home: { variable: string; fallback: string; within?: string };
   /** Holds the conversation's id in the commands that the agent runs. */
   conversationVariable?: string;
   /** Variables with which it marks those commands. Another agent that inherits them takes itself for a nested one. */
   marks?: RegExp;
 }
 
+export const userHome = (env: Environment): string => env.HOME || env.USERPROFILE || homedir();
+
 export function agentHome({ home }: Agent, env: Environment): string {
-  return resolve(env[home.variable] || join(env.HOME || env.USERPROFILE || homedir(), home.fallback));
+  return resolve(userHome(env), env[home.variable]?.replace(/^~[\\/]/, '') || home.fallback, home.within ?? '');
 }
 
 export type Failure = { reason: 'api-error' | 'usage-limit'; detail: string | null };
@@ -52,6 +54,12 @@ export interface Driver extends Agent {
   readHook(payload: JsonObject): Promise<HookReport | undefined>;
   /** For an agent with no hook for failures: why the last turn in this transcript failed. */
   readFailure?(transcript: string): Promise<Failure | undefined>;
+  /** Whether a process of the agent has this conversation open. */
+  isRunning(home: string, conversationId: string): Promise<boolean>;
+  /** A process that answers the prompt on its stdin, with no tools, and leaves no trace in any history. */
+  oneShot(instructions: string, choices: Pick<Choices, 'model' | 'effort'>): { args: string[]; env?: Environment };
+  /** How much of a conversation one such prompt may hold. */
+  maxPromptBytes: number;
 }
 
 /** An option that is left out when it has no value. */

@@ -9,6 +9,7 @@ const LONG_LINE_BYTES = 4 * 1024 * 1024;
 const STRING_END_BYTES = 512 * 1024;
 const MAX_SHORTENED_LINE_BYTES = 32 * 1024 * 1024;
 const FINGERPRINT_BYTES = 256;
+const MAX_HEAD_RECORDS = 200;
 const LF = 0x0a;
 
 export interface Line {
@@ -89,8 +90,16 @@ export async function* recordsOf(path: string, from = 0): AsyncGenerator<JsonObj
   }
 }
 
-export async function firstRecord(path: string): Promise<JsonObject | undefined> {
-  for await (const record of recordsOf(path)) return record;
+/** The first record near the beginning that passes the test. */
+export async function firstRecord(
+  path: string,
+  test: (record: JsonObject) => boolean = () => true,
+): Promise<JsonObject | undefined> {
+  let seen = 0;
+  for await (const record of recordsOf(path)) {
+    if (test(record)) return record;
+    if (++seen > MAX_HEAD_RECORDS) break;
+  }
   return undefined;
 }
 

@@ -1,5 +1,6 @@
 import type { CommandRequest } from '../protocol/command';
 import type { UserError } from '../protocol/errors';
+import type { Frame } from '../protocol/frames';
 import type { SessionRecord } from '../sessions/sessions';
 import type { Host } from './host';
 import type { Input, Parameters } from './parameters';
@@ -47,7 +48,7 @@ export const velaCommand = <P extends Parameters, Result>(
 
 /** Thrown to have the client fetch something and ask again. */
 export class Need extends Error {
-  constructor(readonly frame: { type: 'need-stdin' } | { type: 'need-answer'; text: string }) {
+  constructor(readonly frame: Exclude<Frame, { out: string }>) {
     super(frame.type);
   }
 }

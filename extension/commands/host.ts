@@ -1,6 +1,8 @@
 import type { Conversations } from '../conversations/conversations';
 import type { Indexer } from '../conversations/indexer';
 import type { Messages } from '../conversations/messages';
+import type { History } from '../history/history';
+import type { Shelves } from '../history/shelves';
 import type { Paths } from '../platform/paths';
 import type { ServerInfo } from '../protocol/methods';
 import type { Search } from '../search/search';
@@ -26,6 +28,8 @@ export interface Host {
   messages: Messages;
   indexer: Indexer;
   search: Search;
+  history: History;
+  shelves: Shelves;
   sessions: Sessions;
   catalogue: Catalogue;
   callers: Callers;

@@ -35,3 +35,5 @@ export function wholeNumber(min: number, max = Number.MAX_SAFE_INTEGER): z.ZodMi
 }
 
 export const SESSION_HELP = 'an id, its first 8 characters or more, a name, a unique part of one, or @parent';
+
+export const session = required('<session>', SESSION_HELP);

@@ -1,4 +1,4 @@
-import { ago, plainText } from '../platform/plainText';
+import { ago, compact, plainText } from '../platform/plainText';
 import type { SessionStatus, State } from '../protocol/session';
 import { reasonText, shortId } from '../protocol/wording';
 import { table, type Style, type Tone } from './style';
@@ -8,7 +8,9 @@ const TONES: Record<State, Tone> = { working: 'blue', asking: 'yellow', waiting:
 export const stateTone = ({ state, live }: SessionStatus): Tone => (live ? TONES[state] : 'dim');
 
 export function explanation(session: SessionStatus): string {
-  const text = [reasonText(session), session.detail].filter(Boolean).join(': ');
+  const text = [[reasonText(session), session.archived && 'archived'].filter(Boolean).join(', '), session.detail]
+    .filter(Boolean)
+    .join(': ');
   return text && ` (${text})`;
 }
 
@@ -33,6 +35,7 @@ export function sessionTable(sessions: SessionStatus[], style: Style, callerId: 
     [stateTone(session), session.state],
     session.agent ?? 'shell',
     session.agent ? String(session.messages) : '',
+    session.tokens > 0 ? compact(session.tokens) : '',
     ago(Date.parse(session.lastActivity), now),
     `${depth > 0 ? `${'  '.repeat(depth - 1)}└ ` : ''}${session.name}` +
       (session.id === callerId ? style('bold', ' (you)') : '') +
@@ -41,5 +44,5 @@ export function sessionTable(sessions: SessionStatus[], style: Style, callerId: 
         explanation(session) + (hasSeveralProjects && depth === 0 ? ` in ${plainText(session.project)}` : ''),
       ),
   ]);
-  return table(style, ['ID', 'STATE', 'AGENT', 'MSGS', 'ACTIVE', 'NAME'], rows);
+  return table(style, ['ID', 'STATE', 'AGENT', 'MSGS', 'TOKENS', 'ACTIVE', 'NAME'], rows);
 }

@@ -1,13 +1,12 @@
 import * as z from 'zod/mini';
-import { ago, plainText, plural } from '../platform/plainText';
+import { ago, plural } from '../platform/plainText';
 import { notAnAgent, usage } from '../protocol/errors';
 import type { Excerpt, SearchResults } from '../protocol/search';
-import { shortId } from '../protocol/wording';
+import { searchNotes, shortId, WIDENED } from '../protocol/wording';
 import { command } from './command';
 import { flag, list, optional, parameter, SESSION_HELP, wholeNumber } from './parameters';
 import type { Style } from './style';
 
-const MAX_SKIPPED_SHOWN = 3;
 const READ_BEFORE = 2;
 const READ_AFTER = 6;
 
@@ -48,17 +47,12 @@ function resultText(
   ].join('\n');
 }
 
-function notes({ results, total, hasWords, indexing, skipped }: SearchResults): string[] {
-  const unshown = skipped.length - MAX_SKIPPED_SHOWN;
+function notes(found: SearchResults): string[] {
+  const more = found.total - found.results.length;
   return [
-    !hasWords && 'Only letters and digits are indexed, and the query has none.',
-    total > results.length && `${plural(total - results.length, 'more session')} matched. Add words, or raise --limit.`,
-    indexing > 0 && `Still indexing ${plural(indexing, 'conversation')}, so results may be incomplete.`,
-    ...skipped
-      .slice(0, MAX_SKIPPED_SHOWN)
-      .map(({ session, problem }) => `Skipped in ${session.name} (${shortId(session.id)}): ${plainText(problem)}.`),
-    unshown > 0 && `Skipped in ${plural(unshown, 'other session')} too; --json lists them.`,
-  ].filter((note) => note !== false);
+    ...(more > 0 ? [`${plural(more, 'more session')} matched. Add words, or raise --limit.`] : []),
+    ...searchNotes(found),
+  ];
 }
 
 export const vsearch = command({
@@ -90,13 +84,13 @@ export const vsearch = command({
     return host.search.find({
       ...{ query, limit, session, caller, context },
       archived: all ? 'with' : archived ? 'only' : 'without',
-      project: project ? caller.project : undefined,
+      projects: project ? [caller.project] : [],
     });
   },
 
   text: (found, _input, style) =>
     [
-      found.level === 'session' && 'No one message has all the words. These sessions have them between their messages.',
+      found.level === 'session' && WIDENED,
       found.results.length === 0 && 'no matches',
       ...found.results.map((result) => resultText(result, style)),
       style('dim', notes(found).join('\n')),

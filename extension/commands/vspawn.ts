@@ -10,6 +10,7 @@ import type { Plan } from '../sessions/launcher';
 import type { SessionRecord } from '../sessions/sessions';
 import { command, Need, type Context } from './command';
 import { flag, list, optional, parameter } from './parameters';
+import { requesterEnvironment } from './requester';
 
 const TASK_PREVIEW_LENGTH = 300;
 
@@ -84,7 +85,7 @@ export const vspawn = command({
   ],
 
   async run(input, context) {
-    const { host, caller, request, sandboxed } = context;
+    const { host, caller, request } = context;
     const { launcher, catalogue } = host;
     const byFlag = drivers.map(({ name }) => name).filter((name) => asObject(input)[name]);
     const [agent, ...others] = new Set([...byFlag, ...(input.agent ? [input.agent] : [])]);
@@ -92,9 +93,7 @@ export const vspawn = command({
     if (input.view === 'chat') throw errors.noChatView();
     const task = taskOf(input.task, context);
 
-    // An agent's commands carry its own marks and, in a sandbox, whatever it likes. Its launch environment has neither.
-    if (sandboxed && caller.host?.kind !== 'runner') throw errors.parentStopping();
-    const env = caller.host?.kind === 'runner' ? await host.runners.environmentOf(caller.host) : request.env;
+    const env = await requesterEnvironment(context);
     const earlier = host.sessions.createdBy(request.id);
     if (earlier) return { session: catalogue.describe(await launcher.rejoin(earlier, env, {})) };
 

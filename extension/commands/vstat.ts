@@ -48,7 +48,7 @@ class Watch {
     if (this.root) return root ? sessions.subtree(root).filter(({ deletedAt }) => deletedAt === null) : [];
     const since = Date.now() - RECENT_MS;
     const isRecent = (session: SessionRecord): boolean =>
-      session.archivedAt === null && catalogue.activeAt(session) > since;
+      session.archivedAt === null && catalogue.activeAt(session) > since && !catalogue.conversationOf(session)?.parent;
     return sessions
       .all()
       .filter((session) => session.deletedAt === null && (this.all || session.host || isRecent(session)));

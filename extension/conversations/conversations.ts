@@ -14,6 +14,10 @@ const Conversation = z.object({
   path: text,
   cwd: z.string(),
   project: z.string(),
+  /** For a subagent or side chat: the agent's id of the conversation that it served. */
+  parent: text,
+  /** All that is left of it is its id, so that it is not imported again. */
+  erased: z.boolean(),
   /** The session under which it is listed. */
   owner: text,
   cursor: z.unknown(),
@@ -33,9 +37,11 @@ const Conversation = z.object({
 });
 export type Conversation = z.infer<typeof Conversation>;
 
-export type ConversationPlace = Pick<Conversation, 'agent' | 'id' | 'home' | 'path' | 'cwd' | 'project'>;
+export type ConversationPlace = Pick<Conversation, 'agent' | 'id' | 'home' | 'path' | 'cwd' | 'project' | 'parent'>;
 
 export const UNREAD = { count: 0, tokens: 0, opening: null, skipped: 0, skippedProblem: null } as const;
+
+const NEW = { ...UNREAD, erased: false, owner: null, cursor: null, stamp: null, title: null, lastAt: 0, problem: null };
 
 /** What we know of each conversation, apart from its messages. */
 export class Conversations extends Records<number, Conversation> {
@@ -52,26 +58,20 @@ export class Conversations extends Records<number, Conversation> {
     return this.get(this.numbers.get(`${agent} ${id}`));
   }
 
-  /** Adds the conversation, or notes where its transcript is now. */
+  /** Adds the conversation, or notes where its transcript is now. An erased one begins afresh. */
   ensure(place: ConversationPlace): Conversation {
     const known = this.find(place.agent, place.id);
-    if (known)
+    if (known && !known.erased)
       return place.path && place.path !== known.path
         ? this.put({ ...known, home: place.home, path: place.path })
         : known;
-    const number = ++this.lastNumber;
+    const number = known?.number ?? ++this.lastNumber;
     this.numbers.set(`${place.agent} ${place.id}`, number);
-    return this.put({
-      ...place,
-      ...UNREAD,
-      number,
-      owner: null,
-      cursor: null,
-      stamp: null,
-      title: null,
-      lastAt: 0,
-      problem: null,
-    });
+    return this.put({ ...place, ...NEW, number });
+  }
+
+  erase({ number, agent, id }: Conversation): void {
+    this.put({ ...NEW, number, agent, id, home: '', path: null, cwd: '', project: '', parent: null, erased: true });
   }
 }
 

@@ -1,7 +1,8 @@
+import type { Stats } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { readerOf } from '../agents';
-import type { Batch, Change } from '../agents/reader';
+import { isDatabase, type Change } from '../agents/reader';
 import { errorMessage, ifMissing } from '../platform/failures';
 import { Signal } from '../platform/signal';
 import type { Store } from '../store/store';
@@ -16,12 +17,16 @@ const SLICE_LENGTH = 600_000;
 interface Step {
   changes: Change[];
   fields: Partial<Conversation>;
+  /** Dates a conversation whose records carry no time. */
+  modifiedAt?: number;
 }
 
 interface Job {
   steps: AsyncGenerator<Step> | undefined;
   /** The transcript changed after this reading began. */
   again: boolean;
+  /** For a conversation in a database, whose file says nothing about it: its stamp when it was last seen. */
+  stamp?: string;
   waiters: { resolve(): void; reject(error: unknown): void }[];
 }
 
@@ -32,6 +37,8 @@ const lengthOf = (change: Change): number =>
     : change.kind === 'call'
       ? change.input.length + (change.result?.length ?? 0)
       : 0);
+
+export const fileStamp = ({ size, mtimeMs }: Stats): string => `${size} ${mtimeMs}`;
 
 /** Keeps our copies up with the agents' transcripts. One lane does all the work, in short slices. */
 export class Indexer {
@@ -56,15 +63,25 @@ export class Indexer {
   }
 
   /** Resolves once all that the transcript holds now is stored. It rejects only if the store fails. */
-  sync(number: number, priority: 'urgent' | 'background' = 'urgent'): Promise<void> {
-    const job = this.urgent.get(number) ??
+  sync(number: number, priority: 'urgent' | 'background' = 'urgent', stamp?: string): Promise<void> {
+    const job: Job = this.urgent.get(number) ??
       this.background.get(number) ?? { steps: undefined, again: false, waiters: [] };
     job.again = job.steps !== undefined;
+    job.stamp = stamp ?? job.stamp;
     if (priority === 'urgent') this.background.delete(number);
     (priority === 'urgent' || this.urgent.has(number) ? this.urgent : this.background).set(number, job);
     const done = new Promise<void>((resolve, reject) => job.waiters.push({ resolve, reject }));
     if (!this.running) void this.run();
     return done;
+  }
+
+  /** Like `sync`, but it only waits for what has been asked for already. */
+  whenRead(number: number): Promise<void> {
+    const job =
+      this.urgent.get(number) ??
+      this.background.get(number) ??
+      (this.unwritten.has(number) ? this.finished[0] : undefined);
+    return new Promise((resolve, reject) => (job ? job.waiters.push({ resolve, reject }) : resolve()));
   }
 
   private async run(): Promise<void> {
@@ -88,7 +105,7 @@ export class Indexer {
   private async advance(number: number, job: Job): Promise<void> {
     // A new reading starts from the stored cursor.
     if (!job.steps && this.unwritten.has(number)) this.write();
-    const next = await (job.steps ??= this.stepsOf(number)).next();
+    const next = await (job.steps ??= this.stepsOf(number, job.stamp)).next();
     const isUrgent = this.urgent.delete(number);
     if (!next.done) {
       this.unwritten.set(number, [...(this.unwritten.get(number) ?? []), next.value]);
@@ -104,23 +121,26 @@ export class Indexer {
     if (isUrgent) this.urgent.set(number, job);
   }
 
-  private async *stepsOf(number: number): AsyncGenerator<Step> {
+  private async *stepsOf(number: number, seen: string | undefined): AsyncGenerator<Step> {
     const conversation = this.conversations.get(number);
     const reader = readerOf(conversation?.agent ?? null);
-    if (!conversation || !reader) return;
+    if (!conversation || conversation.erased || !reader) return;
     const { home, id, cursor } = conversation;
+    let modifiedAt = Date.now();
     try {
       const known = conversation.path && (await stat(conversation.path).catch(ifMissing(undefined)));
-      const path = known ? conversation.path : await reader.locate(home, id);
+      const path = known ? conversation.path : await reader.locate?.(home, id);
       if (!path) return;
-      const { size, mtimeMs } = known || (await stat(path));
-      const stamp = `${size} ${mtimeMs}`;
-      if (stamp === conversation.stamp && path === conversation.path) return;
-      const batches: AsyncIterable<Batch> = reader.read({ home, id, path }, cursor);
-      for await (const batch of batches) yield { changes: batch.changes, fields: { cursor: batch.cursor } };
-      yield { changes: [], fields: { path, stamp, problem: null } };
+      const stats = known || (await stat(path));
+      modifiedAt = Math.round(stats.mtimeMs);
+      const stamp = isDatabase(path) ? (seen ?? conversation.stamp) : fileStamp(stats);
+      if (!isDatabase(path) && stamp === conversation.stamp && path === conversation.path) return;
+      for await (const batch of reader.read({ home, id, path }, cursor))
+        yield { changes: batch.changes, fields: { cursor: batch.cursor } };
+      const title = await reader.readTitle?.({ home, id, path });
+      yield { changes: title ? [{ kind: 'title', title }] : [], fields: { path, stamp, problem: null }, modifiedAt };
     } catch (error) {
-      yield { changes: [], fields: { problem: errorMessage(error) } };
+      yield { changes: [], fields: { problem: errorMessage(error) }, modifiedAt };
     }
   }
 
@@ -135,10 +155,11 @@ export class Indexer {
 
   private apply(number: number, steps: Step[]): void {
     const before = this.conversations.get(number);
-    if (!before) return;
+    if (!before || before.erased) return;
     const revision = new Revision(this.messages, before);
     for (const { changes } of steps) for (const change of changes) revision.apply(change);
     const after = steps.reduce<Conversation>((record, { fields }) => ({ ...record, ...fields }), revision.finish());
+    after.lastAt ||= steps.at(-1)?.modifiedAt ?? 0;
     this.conversations.update(number, after);
     this.written.emit(after);
   }

@@ -2,7 +2,7 @@ import type { Change } from '../agents/reader';
 import { maskCredentials } from '../platform/credentials';
 import { oneLine } from '../platform/plainText';
 import { UNREAD, type Conversation } from './conversations';
-import { MAX_MESSAGES, messageId, positionOf } from './messageIds';
+import { MAX_MESSAGES, messageId } from './messageIds';
 import type { Message, Messages } from './messages';
 
 const MAX_RESULT_BYTES = 256 * 1024;
@@ -32,7 +32,8 @@ function storedResult(whole: string): string {
 export class Revision {
   private readonly conversation: Conversation;
   private readonly held: Message[] = [];
-  private readonly heldByKey = new Map<string, Message>();
+  /** Positions, by the agent's names for them. */
+  private readonly heldKeys = new Map<string, number>();
 
   constructor(
     private readonly messages: Messages,
@@ -53,10 +54,12 @@ export class Revision {
       }
       case 'result':
         return this.setResult(change.key, storedResult(change.text));
-      case 'retract': {
-        const held = this.heldByKey.get(change.key);
-        return this.truncate(held ? positionOf(held.id) : this.storedPosition(change.key));
-      }
+      case 'append':
+        return this.change(conversation.count - 1, (last) => ({ ...last, text: last.text + change.text }));
+      case 'mark':
+        return void this.heldKeys.set(change.key, conversation.count);
+      case 'retract':
+        return this.truncate(this.positionOf(change.key));
       case 'retractTurns':
         this.writeHeld();
         return this.truncate(this.messages.startOfLastTurns(conversation.number, change.count));
@@ -87,24 +90,27 @@ export class Revision {
     const message = { id: messageId(conversation.number, conversation.count++), time: time ?? null, ...fields };
     conversation.lastAt = Math.max(conversation.lastAt, time ?? 0);
     this.held.push(message);
-    if (key) this.heldByKey.set(key, message);
+    if (key) this.heldKeys.set(key, conversation.count - 1);
   }
 
-  private storedPosition(key: string): number | undefined {
+  private positionOf(key: string): number | undefined {
     const { number, count } = this.conversation;
-    return count > this.held.length ? this.messages.positionOfKey(number, key) : undefined;
+    return this.heldKeys.get(key) ?? (count > this.held.length ? this.messages.positionOfKey(number, key) : undefined);
   }
 
   private setResult(key: string, result: string): void {
-    const held = this.heldByKey.get(key);
-    if (held) {
-      held.result = result;
-      // A call has one result, so its key need never be stored.
-      return void this.heldByKey.delete(key);
-    }
-    const position = this.storedPosition(key);
-    const call = position === undefined ? undefined : this.messages.at(this.conversation.number, position);
-    if (call) this.messages.replace({ ...call, result });
+    const position = this.positionOf(key);
+    // A call has one result, so its key need never be stored.
+    this.heldKeys.delete(key);
+    if (position !== undefined) this.change(position, (call) => ({ ...call, result }));
+  }
+
+  private change(position: number, changed: (message: Message) => Message): void {
+    const { number, count } = this.conversation;
+    const index = position - (count - this.held.length);
+    const message = this.held[index] ?? this.messages.at(number, position);
+    if (message && index >= 0) this.held[index] = changed(message);
+    else if (message) this.messages.replace(changed(message));
   }
 
   private truncate(position: number | undefined): void {
@@ -117,7 +123,7 @@ export class Revision {
 
   private writeHeld(): void {
     for (const message of this.held.splice(0)) this.messages.add(message);
-    for (const [key, { id }] of this.heldByKey) this.messages.setKey(this.conversation.number, key, positionOf(id));
-    this.heldByKey.clear();
+    for (const [key, position] of this.heldKeys) this.messages.setKey(this.conversation.number, key, position);
+    this.heldKeys.clear();
   }
 }

@@ -75,7 +75,10 @@ export class AgentTabs implements vscode.Disposable {
   private async restore(ids: string[]): Promise<void> {
     this.returning = ids.filter((id) => this.model.get(id)?.live);
     try {
-      for (const session of this.returning) this.show(await this.connection.call('sessions.peek', { session }), true);
+      const sessions = await Promise.all(
+        this.returning.map((session) => this.connection.call('sessions.peek', { session })),
+      );
+      for (const session of sessions) if (!this.tabs.has(session.session.id)) this.show(session, true);
     } finally {
       this.returning = [];
     }

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
-import { ago, plural } from '../platform/plainText';
+import { ago } from '../platform/plainText';
 import type { SessionStatus } from '../protocol/session';
-import { reasonText, shortId } from '../protocol/wording';
+import { reasonText, shortId, statistics } from '../protocol/wording';
 
 const PROBLEMS: SessionStatus['reason'][] = ['api-error', 'usage-limit', 'stop-failed', 'lost'];
 
@@ -25,11 +25,6 @@ export function stateText(session: SessionStatus): string {
   if (reason === null) return state;
   return state === 'unknown' ? (reasonText(session) ?? state) : `${state}: ${reasonText(session)}`;
 }
-
-const compact = (count: number): string => count.toLocaleString('en-US', { notation: 'compact' });
-
-export const statistics = (messages: number, tokens: number): string =>
-  plural(messages, 'message') + (tokens > 0 ? `, ${compact(tokens)} tokens` : '');
 
 export function tooltipOf(session: SessionStatus, agentTitle: string): string {
   const { name, id, agent, live, detail, messages, tokens, lastActivity, cwd } = session;

@@ -3,7 +3,9 @@ import { dataFolder, Paths } from '../platform/paths';
 import { registerActions } from './actions';
 import { AgentTabs } from './agentTabs';
 import { Connection } from './connection';
+import { ConversationPanels } from './conversationPanels';
 import { answerRequests } from './requests';
+import { provideSearch } from './searchView';
 import { hostServer } from './serverWorker';
 import { SessionModel } from './sessionModel';
 import { SessionsView } from './sessionsView';
@@ -18,15 +20,18 @@ function start(context: vscode.ExtensionContext, model: SessionModel): void {
   context.subscriptions.push(connection.events.subscribe((event) => model.take(event)));
   const tabs = new AgentTabs(connection, model);
   const shells = new ShellTerminals(context.environmentVariableCollection, paths, connection);
+  const panels = new ConversationPanels(context.extensionUri, connection, model);
   context.subscriptions.push(
     hostServer(context.asAbsolutePath('dist/server.js'), paths),
     connection,
     tabs,
     shells,
+    panels,
+    provideSearch(context.extensionUri, connection, panels),
     answerRequests(connection),
     reportWindow(connection, tabs),
     showStatus(model),
-    registerActions({ paths, connection, model, tabs, shells }),
+    registerActions({ paths, connection, model, tabs, shells, panels }),
   );
 }
 

@@ -2,8 +2,8 @@ import { homedir } from 'node:os';
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
 import type { SessionStatus } from '../protocol/session';
-import { shortId } from '../protocol/wording';
-import { stateIcon, stateText, statistics } from './appearance';
+import { shortId, statistics } from '../protocol/wording';
+import { stateIcon, stateText } from './appearance';
 import { inertLabel } from './notices';
 import type { SessionModel } from './sessionModel';
 import { isProjectHere } from './sessionsView';
@@ -44,7 +44,9 @@ export async function pickSession(sessions: SessionStatus[], title: string): Pro
 /** An agent's name, or null for a plain shell. */
 export async function pickAgent(model: SessionModel): Promise<string | null | undefined> {
   const items = [
-    ...model.agents.map(({ name, title }) => ({ agent: name, label: `$(sparkle) ${title}` })),
+    ...model.agents
+      .filter(({ canStart }) => canStart)
+      .map(({ name, title }) => ({ agent: name, label: `$(sparkle) ${title}` })),
     { agent: null, label: '$(terminal) Shell', description: 'a plain terminal with the session commands' },
   ];
   return (await vscode.window.showQuickPick(items, { title: 'New Session', placeHolder: 'Choose an agent' }))?.agent;

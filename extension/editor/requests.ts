@@ -24,7 +24,11 @@ async function confirm({ question, action, fullText }: Extract<WindowRequest, { 
 
 async function answer(request: WindowRequest): Promise<WindowAnswer> {
   if (request.kind === 'confirm') return { ok: await confirm(request) };
-  return openTarget(request.target).then(
+  const done =
+    request.kind === 'open'
+      ? openTarget(request.target)
+      : vscode.commands.executeCommand('vela.openSession', request.session);
+  return Promise.resolve(done).then(
     () => ({ ok: true }),
     (error: unknown) => ({ ok: false, problem: errorMessage(error) }),
   );

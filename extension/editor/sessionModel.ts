@@ -10,7 +10,7 @@ export interface SessionChange {
 /** The sessions as the server last described them. */
 export class SessionModel {
   readonly changed = new Signal<SessionChange[]>();
-  agents: { name: string; title: string }[] = [];
+  agents: { name: string; title: string; canStart: boolean }[] = [];
   isLoaded = false;
   private readonly sessions = new Map<string, SessionStatus>();
 
@@ -29,7 +29,7 @@ export class SessionModel {
   take(event: WindowEvent): void {
     if (event.type === 'sessions') this.apply(event.changed, event.removed);
     if (event.type !== 'hello') return;
-    const present = new Set(event.sessions.map(({ id }) => id));
+    const present = new Set(event.ids);
     this.agents = event.agents;
     this.isLoaded = true;
     this.apply(

@@ -3,7 +3,8 @@ import * as vscode from 'vscode';
 import { isWithin } from '../platform/paths';
 import { plural } from '../platform/plainText';
 import type { SessionStatus } from '../protocol/session';
-import { stateIcon, stateText, statistics, tooltipOf } from './appearance';
+import { statistics } from '../protocol/wording';
+import { stateIcon, stateText, tooltipOf } from './appearance';
 import type { SessionChange, SessionModel } from './sessionModel';
 import { layOut, movesInTree, PAGE_SIZE, type Group, type Layout } from './treeLayout';
 import { workspaceFolders } from './windowState';
@@ -120,22 +121,32 @@ export class SessionsView implements vscode.TreeDataProvider<string>, vscode.Dis
 
   private sessionItem(session: SessionStatus): vscode.TreeItem {
     const { id, name, agent, live, archived, deleted } = session;
-    const hasChildren = this.layout.children.has(id);
+    const children = this.layout.children.get(id) ?? [];
+    const hasChildren = children.length > 0;
+    // An agent's own subagents are detail; sessions that it started through us are not.
+    const isExpanded = children.some((child) => this.model.get(child)?.live || this.model.get(child)?.reason);
     const traits = [
       'session',
       agent ? 'agent' : 'shell',
       live ? 'live' : 'stopped',
       deleted ? 'deleted' : archived ? 'archived' : 'listed',
+      session.resumable && 'resumable',
       hasChildren && 'parent',
     ];
     return {
       // VS Code keeps a leaf collapsed when it gains children, unless it becomes another item.
-      id: hasChildren ? `${id} parent` : id,
+      id: isExpanded ? `${id} expanded` : id,
       label: name,
-      description: `${stateText(session)} · ${agent ?? 'shell'}`,
+      description: [
+        stateText(session),
+        agent ?? 'shell',
+        !live && agent && statistics(session.messages, session.tokens),
+      ]
+        .filter(Boolean)
+        .join(' · '),
       iconPath: stateIcon(session),
       contextValue: traits.filter(Boolean).join(' '),
-      collapsibleState: hasChildren ? Expanded : None,
+      collapsibleState: isExpanded ? Expanded : hasChildren ? Collapsed : None,
       accessibilityInformation: { label: `${name}, ${this.model.agentTitle(agent)}, ${stateText(session)}` },
       command: { command: 'vela.openSession', title: 'Open', arguments: [id] },
     };

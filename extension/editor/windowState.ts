@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import * as vscode from 'vscode';
+import { definedVariables } from '../platform/environment';
 import { Settings } from '../protocol/settings';
 import type { WindowState } from '../protocol/window';
 import type { AgentTabs } from './agentTabs';
@@ -9,14 +10,17 @@ import { showFailure } from './notices';
 export const workspaceFolders = (): string[] =>
   (vscode.workspace.workspaceFolders ?? []).filter(({ uri }) => uri.scheme === 'file').map(({ uri }) => uri.fsPath);
 
-function sendSettings(connection: Connection): void {
-  const configuration = vscode.workspace.getConfiguration();
-  const checked = Settings.safeParse(configuration.get('vela'));
-  if (checked.success) return void connection.call('settings.put', checked.data).catch(showFailure);
-  const name = ['vela', ...(checked.error.issues[0]?.path ?? [])].map(String).join('.');
-  showFailure(
-    `The setting ${name} has a value that Vela Sessions cannot use. It keeps its earlier settings until that is fixed.`,
-  );
+/** The settings first, since they say what of the folders' history is taken. */
+async function sendSettings(connection: Connection): Promise<void> {
+  const checked = Settings.safeParse(vscode.workspace.getConfiguration().get('vela'));
+  if (!checked.success) {
+    const name = ['vela', ...(checked.error.issues[0]?.path ?? [])].map(String).join('.');
+    throw new Error(
+      `The setting ${name} has a value that Vela Sessions cannot use. It keeps its earlier settings until that is fixed.`,
+    );
+  }
+  await connection.call('settings.put', checked.data);
+  await connection.call('history.open', { folders: workspaceFolders(), env: definedVariables(process.env) });
 }
 
 /** Connects, and keeps the server told of this window's settings, terminals, tabs and focus. */
@@ -52,12 +56,14 @@ export function reportWindow(connection: Connection, tabs: AgentTabs): vscode.Di
       send();
     });
 
+  const configure = (): void => void sendSettings(connection).catch(showFailure);
+
   vscode.window.terminals.forEach(learnPid);
   void connection.stayConnected(state);
   return vscode.Disposable.from(
     connection.events.subscribe(({ type }) => {
       if (type !== 'hello') return;
-      sendSettings(connection);
+      configure();
       send();
     }),
     vscode.workspace.onDidChangeConfiguration(
@@ -67,6 +73,7 @@ export function reportWindow(connection: Connection, tabs: AgentTabs): vscode.Di
     vscode.window.onDidCloseTerminal((terminal) => pids.has(terminal) && send()),
     vscode.window.onDidChangeWindowState(send),
     vscode.workspace.onDidChangeWorkspaceFolders(send),
+    vscode.workspace.onDidChangeWorkspaceFolders(configure),
     tabs.changed.subscribe(send),
   );
 }

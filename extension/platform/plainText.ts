@@ -32,3 +32,9 @@ export function ago(time: number, now = Date.now()): string {
   if (minutes < 48 * 60) return `${Math.floor(minutes / 60)}h ago`;
   return minutes < 60 * 24 * 60 ? `${Math.floor(minutes / (24 * 60))}d ago` : new Date(time).toISOString().slice(0, 10);
 }
+
+/** 950, 12.3k, 4.5M. */
+export function compact(count: number): string {
+  const [size, unit] = count >= 1e9 ? [1e9, 'G'] : count >= 1e6 ? [1e6, 'M'] : count >= 1e3 ? [1e3, 'k'] : [1, ''];
+  return `${Number((count / size).toPrecision(3))}${unit}`;
+}

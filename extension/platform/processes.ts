@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process';
-import { readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { promisify } from 'node:util';
 import { errorCode } from './failures';
 
@@ -96,4 +96,13 @@ export function pidExists(pid: number): boolean {
   } catch (error) {
     return errorCode(error) === 'EPERM';
   }
+}
+
+/** Whether a process holds a lock on the file. Windows cannot be asked, and gives false. */
+export async function isLocked(path: string): Promise<boolean> {
+  const stats = statSync(path, { throwIfNoEntry: false, bigint: true });
+  if (!stats || process.platform === 'win32') return false;
+  if (isLinux) return readFileSync('/proc/locks', 'latin1').includes(`:${stats.ino} `);
+  // lsof exits 1 when nobody has the file open.
+  return output('lsof', ['-t', path]).then(Boolean, () => false);
 }

@@ -1,4 +1,5 @@
 import * as z from 'zod/mini';
+import { Session } from './session';
 
 export const Role = z.enum(['user', 'assistant', 'tool']);
 
@@ -13,3 +14,12 @@ export const ShownMessage = z.object({
   result: z.optional(z.nullable(z.string())),
 });
 export type ShownMessage = z.infer<typeof ShownMessage>;
+
+export const Reading = z.object({
+  session: Session,
+  total: z.int(),
+  messages: z.array(ShownMessage),
+  /** What is missing from our copy, and why. */
+  problem: z.optional(z.string()),
+});
+export type Reading = z.infer<typeof Reading>;

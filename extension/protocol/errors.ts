@@ -1,4 +1,4 @@
-import { errorMessage } from '../platform/failures';
+import { errorCode, errorMessage } from '../platform/failures';
 
 export const EXIT = { ok: 0, failure: 1, usage: 2, timedOut: 124 } as const;
 
@@ -96,10 +96,10 @@ export const nothingToContinue = (project: string): UserError =>
 export const notAnAgent = (name: string): UserError =>
   new UserError('plain-shell', `"${name}" is a plain shell, which has no conversation. Name an agent session.`);
 
-export const runningOutside = (name: string, pid: number): UserError =>
+export const runningOutside = (name: string, pid?: number): UserError =>
   new UserError(
     'running-outside',
-    `"${name}" is running outside Vela (pid ${pid}). Read it with "vrefer", or exit it there and open it again.`,
+    `"${name}" is running outside Vela${pid ? ` (pid ${pid})` : ''}. Read it with "vrefer", fork it, or exit it there and open it again.`,
   );
 
 export const conversationGone = (name: string, id: string, agent: string): UserError =>
@@ -108,6 +108,15 @@ export const conversationGone = (name: string, id: string, agent: string): UserE
     `${agent} no longer has the conversation of "${name}", so it cannot be resumed. ` +
       `Our copy is still readable: vrefer ${id.slice(0, 8)}`,
   );
+
+export const inTrash = (name: string): UserError =>
+  new UserError('in-trash', `"${name}" is in the Trash. Bring it back with "vela sessions restore" first.`);
+
+export const notInTrash = (name: string): UserError =>
+  new UserError('not-in-trash', `"${name}" is not in the Trash. Move it there with "vela sessions delete" first.`);
+
+export const readOnly = (name: string, why: string): UserError =>
+  new UserError('read-only', `"${name}" cannot be resumed or forked: ${why}. Read it with "vrefer".`);
 
 export const stopFailed = (name: string, detail: string): UserError =>
   new UserError('stop-failed', `"${name}" did not stop completely: ${detail}. End what is left by hand.`);
@@ -223,4 +232,12 @@ export const foreignVela = (path: string): UserError =>
   new UserError(
     'foreign-vela',
     `${path} exists and was not installed by this extension. Remove it first, or keep using it.`,
+  );
+
+export const cannotWrite = (path: string, cause: unknown): UserError =>
+  new UserError(
+    'cannot-write',
+    errorCode(cause) === 'EEXIST'
+      ? `${path} exists already. Choose another name.`
+      : `Cannot write ${path} (${errorMessage(cause)}). Choose another place.`,
   );

@@ -11,7 +11,9 @@ export type Frame =
   // One line, so that a server's death cannot leave half a result to be printed twice.
   | { type: 'exit'; code: number; out: string; err: string }
   | { type: 'need-stdin' }
-  | { type: 'need-answer'; text: string };
+  | { type: 'need-answer'; text: string }
+  /** The session with this id is to be shown in the caller's terminal. */
+  | { type: 'need-terminal'; text: string };
 
 export const isLastFrame = (frame: Frame): boolean => frame.type !== 'progress';
 
@@ -19,7 +21,7 @@ export const isLastFrame = (frame: Frame): boolean => frame.type !== 'progress';
 export function readFrame(value: unknown): Frame | undefined {
   const { type, text, code, out, err } = asObject(value);
   if (type === 'need-stdin') return { type };
-  if (type === 'need-answer') return typeof text === 'string' ? { type, text } : undefined;
+  if (type === 'need-answer' || type === 'need-terminal') return typeof text === 'string' ? { type, text } : undefined;
   if (typeof out !== 'string' || typeof err !== 'string') return undefined;
   if (type === 'progress') return { type, out, err };
   return type === 'exit' && typeof code === 'number' ? { type, code, out, err } : undefined;

@@ -1,6 +1,8 @@
 import * as z from 'zod/mini';
 import { Origin, RequestId, Variables } from './command';
+import { Reading } from './conversation';
 import { Appearance } from './runner';
+import { SearchResults } from './search';
 import { SessionStatus } from './session';
 import { Settings } from './settings';
 import { WindowAnswer, WindowState } from './window';
@@ -35,8 +37,14 @@ export const methods = {
   'sessions.open': { params: z.object({ origin: Origin, session: maybe, appearance: Appearance }), result: Attachable },
   /** Never starts anything. */
   'sessions.peek': { params: z.object({ session: z.string() }), result: Attachable },
-  'sessions.stop': { params: z.object({ session: z.string(), tree: z.boolean() }), result: nothing },
-  'sessions.rename': { params: z.object({ session: z.string(), name: z.string() }), result: nothing },
+  'sessions.read': { params: z.object({ session: z.string(), from: z.int(), to: z.int() }), result: Reading },
+  'sessions.search': {
+    /** With no folders, every project. */
+    params: z.object({ query: z.string(), folders: z.array(z.string()), archived: z.boolean(), limit: z.int() }),
+    result: SearchResults,
+  },
+  /** Has the conversations of a window's folders found and indexed. */
+  'history.open': { params: z.object({ folders: z.array(z.string()), env: Variables }), result: nothing },
   'shells.begin': {
     params: z.object({ id: RequestId, origin: Origin, name: maybe }),
     result: z.object({ session: SessionStatus, env: Variables }),

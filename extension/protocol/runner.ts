@@ -32,6 +32,8 @@ export const Launch = z.object({
   task: text,
   /** The conversation to resume. */
   resume: text,
+  /** Go on from a copy of it. */
+  fork: z.boolean(),
   appearance: Appearance,
 });
 export type Launch = z.infer<typeof Launch>;

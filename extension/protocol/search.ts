@@ -31,6 +31,6 @@ export const SearchResults = z.object({
   hasWords: z.boolean(),
   /** Conversations that are still to be read. */
   indexing: z.int(),
-  skipped: z.array(z.object({ session: Session, problem: z.string() })),
+  skipped: z.array(z.object({ session: z.nullable(Session), path: z.nullable(z.string()), problem: z.string() })),
 });
 export type SearchResults = z.infer<typeof SearchResults>;

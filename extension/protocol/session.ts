@@ -50,6 +50,8 @@ export const SessionStatus = z.object({
   ...Session.shape,
   ...Activity.shape,
   live: z.boolean(),
+  /** Whether we can start its agent on its conversation. */
+  resumable: z.boolean(),
   pid: z.nullable(z.number()),
   state: State,
   jobs: z.array(z.unknown()),

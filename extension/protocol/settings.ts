@@ -22,5 +22,19 @@ export const Settings = z.object({
     }),
     {},
   ),
+  history: z.prefault(
+    z.object({ discover: z._default(z.boolean(), true), exclude: z._default(z.array(z.string()), []) }),
+    {},
+  ),
+  trash: z.prefault(z.object({ retentionDays: z._default(z.number().check(z.minimum(0)), 30) }), {}),
+  reference: z.prefault(
+    z.object({
+      context: z._default(z.enum(['full', 'summarizeFirst']), 'full'),
+      agent: choice,
+      model: choice,
+      effort: choice,
+    }),
+    {},
+  ),
 });
 export type Settings = z.infer<typeof Settings>;

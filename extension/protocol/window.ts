@@ -23,6 +23,7 @@ export type OpenTarget = z.infer<typeof OpenTarget>;
 
 export const WindowRequest = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('open'), target: OpenTarget }),
+  z.object({ kind: z.literal('reveal'), session: z.string() }),
   z.object({ kind: z.literal('confirm'), question: z.string(), action: z.string(), fullText: z.optional(z.string()) }),
 ]);
 export type WindowRequest = z.infer<typeof WindowRequest>;
@@ -33,11 +34,13 @@ export type WindowAnswer = z.infer<typeof WindowAnswer>;
 export const WindowEvent = z.discriminatedUnion('type', [
   z.object({
     type: z.literal('hello'),
-    agents: z.array(z.object({ name: z.string(), title: z.string() })),
+    agents: z.array(z.object({ name: z.string(), title: z.string(), canStart: z.boolean() })),
     /** Variables that a terminal must not inherit from whatever started the editor. */
     identityVariables: z.array(z.string()),
     /** The tabs that this workspace had last. */
     tabs: z.array(z.string()),
+    /** Every session's. Those that are not in `sessions` follow in batches, so that no one event blocks the window. */
+    ids: z.array(z.string()),
     sessions: z.array(SessionStatus),
   }),
   z.object({ type: z.literal('sessions'), changed: z.array(SessionStatus), removed: z.array(z.string()) }),

@@ -1,6 +1,4 @@
-import { readingProblem } from '../conversations/conversations';
-import type { Conversations } from '../conversations/conversations';
-import type { Indexer } from '../conversations/indexer';
+import { readingProblem, type Conversations } from '../conversations/conversations';
 import type { Messages } from '../conversations/messages';
 import type { Excerpt, SearchResults } from '../protocol/search';
 import type { Catalogue } from '../sessions/catalogue';
@@ -25,7 +23,8 @@ export interface SearchRequest {
   limit: number;
   archived: 'without' | 'with' | 'only';
   session?: SessionRecord;
-  project?: string;
+  /** With none, every project. */
+  projects: string[];
   caller?: SessionRecord;
   context?: boolean;
 }
@@ -35,7 +34,8 @@ interface Parts {
   catalogue: Catalogue;
   conversations: Conversations;
   messages: Messages;
-  indexer: Indexer;
+  /** What is still to be read, and what cannot be. */
+  history: { backlog: number; caughtUp(): Promise<void>; unlistedFiles(): { path: string; problem: string }[] };
   words: WordIndex;
 }
 
@@ -57,8 +57,9 @@ export class Search {
   constructor(private readonly parts: Parts) {}
 
   async find(request: SearchRequest): Promise<SearchResults> {
-    const { conversations, catalogue, indexer, words } = this.parts;
+    const { conversations, catalogue, history, words } = this.parts;
     const query = parseQuery(request.query);
+    await history.caughtUp();
     const scope: Scope = {
       only: request.session && (request.session.conversation ?? 0),
       includes: (number) => this.sessionInScope(number, request) !== undefined,
@@ -81,19 +82,21 @@ export class Search {
         ...(request.context && { context: this.context(match.conversation, positions[0] ?? 0, highlighter) }),
       };
     });
-    const skipped = conversations.all().flatMap((conversation) => {
+    const skipped: SearchResults['skipped'] = conversations.all().flatMap((conversation) => {
       const problem = readingProblem(conversation);
       const session = problem && this.sessionInScope(conversation.number, request);
-      return session ? [{ session: catalogue.describe(session), problem }] : [];
+      return session ? [{ session: catalogue.describe(session), path: conversation.path, problem }] : [];
     });
+    if (!request.session)
+      skipped.push(...history.unlistedFiles().map(({ path, problem }) => ({ session: null, path, problem })));
     const level = widens && results.length > 0 ? 'session' : 'message';
-    return { results, total: matches.length, level, hasWords: query !== undefined, indexing: indexer.backlog, skipped };
+    return { results, total: matches.length, level, hasWords: query !== undefined, indexing: history.backlog, skipped };
   }
 
-  private sessionInScope(number: number, { session, project, archived }: SearchRequest): SessionRecord | undefined {
+  private sessionInScope(number: number, { session, projects, archived }: SearchRequest): SessionRecord | undefined {
     if (session) return session.conversation === number && session.deletedAt === null ? session : undefined;
     const owner = this.parts.sessions.get(this.parts.conversations.get(number)?.owner);
-    if (owner?.deletedAt !== null || (project !== undefined && owner.project !== project)) return undefined;
+    if (owner?.deletedAt !== null || (projects.length > 0 && !projects.includes(owner.project))) return undefined;
     return archived === 'with' || (archived === 'only') === (owner.archivedAt !== null) ? owner : undefined;
   }
 

@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { conversationOf, messageId } from '../conversations/messageIds';
 import type { Message, Messages } from '../conversations/messages';
 import { parseJson } from '../platform/json';
@@ -7,6 +8,7 @@ import { NAME_BREAK, nameParts, normalise } from './words';
 
 /** Text per table. SQLite cannot pause a query or a merge, so this bounds how long either blocks the server. */
 const SHARD_LENGTH = 48_000_000;
+const PURGE_STEP_PAGES = 200;
 
 /** A hit is a message's id with what kind of message it is, so that ranking reads no other table. */
 export const HIT_KINDS = { talk: 0, tool: 1, searchCall: 2 } as const;
@@ -60,6 +62,20 @@ export class WordIndex {
     // One string crosses from WASM far faster than one row for each hit.
     const list = this.store.value<string | null>(`SELECT group_concat(rowid) FROM (${rows})`, match, ...bounds);
     return parseJson(`[${list ?? ''}]`) as number[];
+  }
+
+  /** A deletion only marks words as gone. This rewrites the shards of these conversations without them, a little at a time. */
+  async purge(conversations: number[]): Promise<void> {
+    const { store } = this;
+    const written = (): number => store.value<number>('SELECT total_changes()') ?? 0;
+    for (const { first } of new Set(conversations.flatMap((conversation) => this.shardOf(conversation) ?? []))) {
+      // FTS5's own rule: a step that changes fewer than two rows had nothing left to do.
+      for (; ; await nextTurn()) {
+        const before = written();
+        store.run(`INSERT INTO words_${first} (words_${first}, rank) VALUES ('merge', ${-PURGE_STEP_PAGES})`);
+        if (written() - before < 2) break;
+      }
+    }
   }
 
   private add(message: Message): void {

@@ -6,7 +6,7 @@ import type { Paths } from '../platform/paths';
 import { post } from '../protocol/post';
 import { prepareDataFolder } from '../protocol/startServer';
 import { VERSION } from '../protocol/version';
-import { loadEngine } from '../store/database';
+import { loadEngine } from '../platform/sqlite/database';
 import { contend, currentOwner } from './election';
 import { serveTerm, type Mode } from './term';
 

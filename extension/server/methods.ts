@@ -1,6 +1,5 @@
-import { driverOf } from '../agents';
 import type { Host } from '../commands/host';
-import { renameSession } from '../commands/sessions';
+import { readSession } from '../commands/readSession';
 import { badRequest, nothingToContinue } from '../protocol/errors';
 import type { Attachable, Method, Params, Result } from '../protocol/methods';
 import { shellEnvironment } from '../sessions/environments';
@@ -20,10 +19,7 @@ const attachable = (session: SessionRecord, host: Host): Attachable => ({
 async function latestIn(cwd: string, { sessions, catalogue }: Host): Promise<SessionRecord> {
   const project = await projectOf(await existingFolder(cwd));
   const isCandidate = (each: SessionRecord): boolean =>
-    each.project === project &&
-    driverOf(each.agent) !== undefined &&
-    each.archivedAt === null &&
-    each.deletedAt === null;
+    each.project === project && each.archivedAt === null && catalogue.status(each).resumable;
   const [latest] = catalogue.latestFirst(sessions.all().filter(isCandidate));
   if (!latest) throw nothingToContinue(project);
   return latest;
@@ -55,14 +51,17 @@ export const handlers: Handlers = {
 
   'sessions.peek': ({ session }, host) => attachable(host.catalogue.resolve(session), host),
 
-  async 'sessions.stop'({ session: reference, tree }, { catalogue, sessions, stopper }) {
-    const session = catalogue.resolve(reference);
-    await stopper.stop(tree ? sessions.subtree(session) : [session]);
-    return {};
+  // It is the user's own screen, like the agent's terminal, so nothing is masked.
+  'sessions.read': ({ session, from, to }, host) =>
+    readSession(host, host.catalogue.resolve(session), { range: { from, to }, tools: true, masked: false }),
+
+  async 'sessions.search'({ query, folders, archived, limit }, { search }) {
+    const projects = await Promise.all(folders.map(async (folder) => projectOf(await existingFolder(folder))));
+    return search.find({ query, limit, projects, archived: archived ? 'with' : 'without' });
   },
 
-  'sessions.rename'({ session, name }, host) {
-    renameSession(host, host.catalogue.resolve(session), name);
+  async 'history.open'({ folders, env }, { history }) {
+    await history.open(folders, env);
     return {};
   },
 

@@ -1,8 +1,10 @@
-import { readers, drivers } from '../agents';
+import { driverOf, readers } from '../agents';
 import type { Host } from '../commands/host';
 import type { Disposable } from '../platform/signal';
 import type { WindowEvent, WindowState } from '../protocol/window';
 import { repairSshAgent } from '../sessions/sshAgent';
+
+const BATCH = 500;
 
 /** Keeps one window told of the sessions: all of them at first, then what changes. */
 export function feedWindow(host: Host, state: WindowState, send: (event: WindowEvent) => void): Disposable {
@@ -12,27 +14,34 @@ export function feedWindow(host: Host, state: WindowState, send: (event: WindowE
 
   send({
     type: 'hello',
-    agents: drivers.map(({ name, title }) => ({ name, title })),
+    agents: readers.map(({ name, title }) => ({ name, title, canStart: driverOf(name) !== undefined })),
     identityVariables: readers.flatMap(({ conversationVariable }) => conversationVariable ?? []),
     tabs: windows.savedTabs(state.workspace),
-    sessions: sessions.all().map((session) => catalogue.status(session)),
+    ids: sessions.all().map(({ id }) => id),
+    sessions: sessions.live().map((session) => catalogue.status(session)),
   });
   const disconnect = windows.connect(state, send);
 
   const touched = new Set<string>();
+  const unsent = catalogue.latestFirst(sessions.all().filter((session) => !session.host)).map(({ id }) => id);
+  let timer: NodeJS.Immediate | undefined;
   function flush(): void {
-    const ids = [...touched];
-    touched.clear();
+    const ids = [...touched].slice(0, BATCH);
+    for (const id of ids) touched.delete(id);
+    ids.push(...unsent.splice(0, BATCH - ids.length));
     const changed = ids.flatMap((id) => sessions.get(id) ?? []).map((session) => catalogue.status(session));
     send({ type: 'sessions', changed, removed: ids.filter((id) => !sessions.get(id)) });
+    timer = touched.size + unsent.length > 0 ? setImmediate(flush) : undefined;
   }
+  flush();
   const subscription = catalogue.changed.subscribe((id) => {
-    if (touched.size === 0) queueMicrotask(flush);
     touched.add(id);
+    timer ??= setImmediate(flush);
   });
 
   return {
     dispose() {
+      clearImmediate(timer);
       subscription.dispose();
       disconnect();
     },

@@ -2,6 +2,8 @@ import type { Host } from '../commands/host';
 import { Conversations } from '../conversations/conversations';
 import { Indexer } from '../conversations/indexer';
 import { Messages } from '../conversations/messages';
+import { History } from '../history/history';
+import { Shelves } from '../history/shelves';
 import type { Disposable } from '../platform/signal';
 import { Search } from '../search/search';
 import { WordIndex } from '../search/wordIndex';
@@ -61,16 +63,20 @@ export async function openHost({ isOwner, ...given }: Given): Promise<{ host: Ho
       shells,
       windows,
     };
+    const stopper = new Stopper(parts);
+    const history = owned(new History(parts));
     const host: Host = {
       ...parts,
-      search: new Search(parts),
+      stopper,
+      history,
+      shelves: new Shelves({ ...parts, stopper, purgeIndex: (numbers) => words.purge(numbers) }),
+      search: new Search({ ...parts, history }),
       callers: new Callers(parts),
       launcher: new Launcher(parts),
-      stopper: new Stopper(parts),
       confirmations: new Confirmations(windows),
     };
     await Promise.all([runners.recover(), shells.recover()]);
-    host.stopper.recover();
+    for (const part of [stopper, history, host.shelves]) part.recover();
     owned(new FileRoute(host));
     if (sessions.live().length === 0) await pruneRuntimes(paths, runtime);
     return { host, close };

@@ -1,5 +1,7 @@
+import { basename } from 'node:path';
 import type { Conversation, Conversations } from '../conversations/conversations';
 import type { Indexer } from '../conversations/indexer';
+import { nameFrom } from '../conversations/revision';
 import { logFailure } from '../platform/log';
 import type { Disposable } from '../platform/signal';
 import { watchFile } from '../platform/watchPath';
@@ -12,6 +14,8 @@ const LINGER_MS = 1000;
 /** Ties sessions to conversations, so that each conversation with messages is listed under exactly one session. */
 export class Bindings implements Disposable {
   private readonly watches = new Map<string, { path: string; watch: Disposable }>();
+  /** Subagents' sessions, by the conversation that will be their parent's once it is listed. */
+  private readonly orphans = new Map<string, string[]>();
   private readonly subscription: Disposable;
 
   constructor(
@@ -25,25 +29,29 @@ export class Bindings implements Disposable {
     );
     this.subscription = sessions.changed.subscribe(({ after }) => after && this.refresh(after));
     for (const session of sessions.live()) this.refresh(session);
+    for (const { agent, parent, owner } of conversations.all())
+      if (parent && owner && !sessions.get(owner)?.parentId) this.awaitParent(agent, parent, owner);
   }
 
   /** Call inside a transaction. The last binding is the session's conversation; the others are kept as history. */
   bind(session: SessionRecord, bindings: Binding[]): void {
     const { agent, agentHome: home, cwd, project } = session;
     if (agent === null || home === null) return;
-    const all = bindings.map(({ id, path }) => this.conversations.ensure({ agent, id, home, path, cwd, project }));
+    const all = bindings.map(({ id, path }) =>
+      this.conversations.ensure({ agent, id, home, path, cwd, project, parent: null }),
+    );
     const current = all.pop();
     if (!current || (current.number === session.conversation && current.owner === session.id)) return;
 
     const listing = this.sessions.get(current.owner);
-    const replaces = listing?.found && listing.id !== session.id && this.sessions.subtree(listing).length === 1;
-    if (replaces) this.sessions.remove(listing.id);
+    const replaces = listing?.found && listing.id !== session.id;
+    if (replaces) this.replace(listing.id, session.id);
     this.conversations.update(current.number, { owner: session.id });
     const previous = session.conversation === current.number ? undefined : this.conversations.get(session.conversation);
     this.sessions.update(session.id, {
       conversation: current.number,
       name: session.name ?? (replaces ? listing.name : null),
-      opening: previous?.count ? null : session.opening,
+      ...(previous?.count && { opening: null, forkOf: null }),
     });
     if (previous?.owner === session.id) this.release(previous);
     for (const { number } of [...all, ...(previous ? [previous] : [])]) this.sync(number);
@@ -59,18 +67,32 @@ export class Bindings implements Disposable {
     this.ensureListed(this.conversations.put({ ...conversation, owner }));
   }
 
-  private ensureListed({ number, agent, home, cwd, project, owner, count, problem, lastAt }: Conversation): void {
-    if (owner !== null || (count === 0 && problem === null)) return;
-    const { id } = this.sessions.create({
-      agent,
-      agentHome: home,
-      cwd,
-      project,
-      conversation: number,
-      found: true,
-      changedAt: lastAt,
+  /** The transcript was found before we heard whose it is. */
+  private replace(listing: string, id: string): void {
+    for (const child of this.sessions.all())
+      if (child.parentId === listing && child.id !== id) this.sessions.update(child.id, { parentId: id });
+    this.sessions.remove(listing);
+  }
+
+  private ensureListed(conversation: Conversation): void {
+    const { number, agent, id, home, cwd, project, parent, owner, count, problem, erased } = conversation;
+    if (owner !== null || erased || (count === 0 && problem === null)) return;
+    const above = this.sessions.get(parent === null ? null : this.conversations.find(agent, parent)?.owner);
+    const session = this.sessions.create({
+      ...{ agent, cwd, project, agentHome: home, conversation: number, found: true, changedAt: 0 },
+      ...(above && { parentId: above.id, archivedAt: above.archivedAt, deletedAt: above.deletedAt }),
+      opening: count === 0 ? nameFrom(basename(conversation.path ?? id)) : null,
     });
-    this.conversations.update(number, { owner: id });
+    this.conversations.update(number, { owner: session.id });
+    // Transcripts are read in any order, so a subagent may be listed before its parent.
+    if (parent !== null && !above) this.awaitParent(agent, parent, session.id);
+    for (const orphan of this.orphans.get(`${agent} ${id}`) ?? [])
+      if (!this.sessions.lineage(session.id).some((each) => each.id === orphan))
+        this.sessions.update(orphan, { parentId: session.id });
+  }
+
+  private awaitParent(agent: string, parent: string, sessionId: string): void {
+    this.orphans.set(`${agent} ${parent}`, [...(this.orphans.get(`${agent} ${parent}`) ?? []), sessionId]);
   }
 
   private refresh({ id, conversation, host }: SessionRecord): void {

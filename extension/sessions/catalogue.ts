@@ -1,4 +1,4 @@
-import { readerOf } from '../agents';
+import { driverOf, readerOf } from '../agents';
 import type { Conversation, Conversations } from '../conversations/conversations';
 import { Signal } from '../platform/signal';
 import { ambiguousSession, noParent, unknownSession } from '../protocol/errors';
@@ -71,6 +71,7 @@ export class Catalogue {
     const conversation = this.conversationOf(session);
     return Object.assign(this.describe(session), {
       live: host !== null,
+      resumable: driverOf(session.agent) !== undefined && !conversation?.parent && session.deletedAt === null,
       pid: host?.pid ?? null,
       state: turn,
       turn,
@@ -85,7 +86,7 @@ export class Catalogue {
   }
 
   /** A full id, an id prefix, an exact name or a part of a name, tried in that order. */
-  resolve(reference: string, caller?: SessionRecord): SessionRecord {
+  resolve(reference: string, caller?: SessionRecord, among?: 'deleted too'): SessionRecord {
     const exact = this.sessions.get(reference.toLowerCase());
     if (exact) return exact;
     const wanted = foldCase(reference.trim());
@@ -96,7 +97,7 @@ export class Catalogue {
     }
     const all = this.sessions.all();
     const prefix = wanted.toLowerCase();
-    const named = (): SessionRecord[] => all.filter(({ deletedAt }) => deletedAt === null);
+    const named = (): SessionRecord[] => all.filter(({ deletedAt }) => deletedAt === null || among);
     const tries = [
       () => (prefix.length < MIN_PREFIX_LENGTH ? [] : all.filter(({ id }) => id.startsWith(prefix))),
       () => named().filter((session) => foldCase(this.nameOf(session)) === wanted),

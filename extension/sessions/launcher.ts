@@ -2,13 +2,15 @@ import { randomBytes } from 'node:crypto';
 import { driverOf, drivers, readerOf } from '../agents';
 import { agentHome, type Choices, type Driver } from '../agents/agent';
 import { findAgent } from '../agents/find';
+import type { Conversation, Conversations } from '../conversations/conversations';
 import type { Indexer } from '../conversations/indexer';
 import { nameFrom } from '../conversations/revision';
 import type { Environment } from '../platform/environment';
 import { errorMessage } from '../platform/failures';
 import type { Paths } from '../platform/paths';
+import { oneLine } from '../platform/plainText';
 import * as errors from '../protocol/errors';
-import type { Appearance } from '../protocol/runner';
+import type { Appearance, Launch } from '../protocol/runner';
 import type { Catalogue } from './catalogue';
 import { agentEnvironment, inheritable, withAgentHome } from './environments';
 import { checkMayHaveChild } from './limits';
@@ -21,6 +23,9 @@ import { linkSshAgent, repairSshAgent } from './sshAgent';
 /** A task travels as one argument. Linux allows 128 KB for one, Windows 32,767 characters for all. */
 export const MAX_TASK_BYTES = process.platform === 'win32' ? 24_000 : 128_000;
 const AGENT_START_MS = RUNNER_START_MS + 30_000;
+
+const FORK_NAME_LENGTH = 50;
+const NEW_CONVERSATION = { resume: null, fork: false };
 
 export interface Wish {
   parent: SessionRecord | undefined;
@@ -48,10 +53,11 @@ interface Parts {
   catalogue: Catalogue;
   settings: StoredSettings;
   runners: Runners;
+  conversations: Conversations;
   indexer: Indexer;
 }
 
-function driverNamed(name: string): Driver {
+export function driverNamed(name: string): Driver {
   const driver = driverOf(name.toLowerCase());
   if (!driver)
     throw errors.unknownAgent(
@@ -115,7 +121,35 @@ export class Launcher {
       opening: nameFrom(task ?? '') || null,
       reason: 'starting',
     });
-    return this.run(session, host, plan, null, appearance);
+    return this.run(session, host, plan, NEW_CONVERSATION, appearance);
+  }
+
+  /** Starts a session on a copy of another's conversation, which may be running anywhere. */
+  async fork(
+    requestId: string,
+    source: SessionRecord,
+    { parent, env, name }: Pick<Wish, 'parent' | 'env' | 'name'>,
+  ): Promise<SessionRecord> {
+    const { sessions, catalogue, settings } = this.parts;
+    const driver = this.driverFor(source);
+    const conversation = await this.recorded(source, source.conversation);
+    if (!conversation) throw errors.readOnly(catalogue.nameOf(source), 'nothing has been said in it yet');
+    await this.choose(driver, source.cwd, env, source);
+    // What an agent starts is its child and counts towards its limits; a person's fork stands by itself.
+    const parentId = parent?.agent ? parent.id : null;
+    const earlier = sessions.createdBy(requestId);
+    if (parentId && !earlier) checkMayHaveChild(sessions, settings.current, parentId, 'agent');
+    const { agent, agentHome, project, cwd, model, effort, permissionMode } = source;
+    const forked =
+      earlier ??
+      sessions.create({
+        ...{ requestId, parentId, agent, agentHome, project, cwd, model, effort, permissionMode },
+        name: nameFrom(name ?? '') || `${oneLine(catalogue.nameOf(source), FORK_NAME_LENGTH)} (fork)`,
+        forkOf: { conversation: conversation.number, count: conversation.count },
+        host: newHost(),
+        reason: 'starting',
+      });
+    return this.rejoin(forked, env, {});
   }
 
   /** For the retry of a request that has already created its session. */
@@ -129,14 +163,16 @@ export class Launcher {
     await sessions.changed.until(() => !sessions.get(id)?.stopping, AGENT_START_MS);
     const session = this.driving(id);
     const name = catalogue.nameOf(session);
-    if (session.agent === null) throw errors.notAnAgent(name);
+    const driver = this.driverFor(session);
     if (session.host && session.host.kind !== 'runner') throw errors.runningOutside(name, session.host.pid);
     if (session.host?.pid) {
       repairSshAgent(paths.sshAgentLink(session.host.launchId), env.SSH_AUTH_SOCK);
       return session;
     }
-    const driver = driverNamed(session.agent);
-    const resume = await this.resumable(session, driver);
+    const own = await this.recorded(session, session.conversation);
+    if (own && !session.host && (await driver.isRunning(own.home, own.id)) && !this.driving(id).host)
+      throw errors.runningOutside(name);
+    const origin = own ?? (await this.recorded(session, session.forkOf?.conversation ?? null));
     const choices = await this.choose(driver, session.cwd, withAgentHome(driver, env, session.agentHome), session);
 
     // Another opener may have got there while we looked.
@@ -144,8 +180,16 @@ export class Launcher {
     if (now.host?.pid) return now;
     const host = now.host?.kind === 'runner' ? now.host : newHost();
     const starting = { turn: 'unknown', reason: 'starting', detail: null, changedAt: Date.now() } as const;
-    const resumed = sessions.put({ ...now, ...starting, host, found: false, task: resume ? null : now.task });
-    return this.run(resumed, host, choices, resume, appearance);
+    const resumed = sessions.put({
+      ...now,
+      ...starting,
+      name: now.found ? name : now.name,
+      host,
+      found: false,
+      archivedAt: null,
+      task: own ? null : now.task,
+    });
+    return this.run(resumed, host, choices, { resume: origin?.id ?? null, fork: origin !== own }, appearance);
   }
 
   /** One process drives a conversation: if another session has it open, that is the one to show. */
@@ -157,14 +201,27 @@ export class Launcher {
     return sessions.live().find(({ conversation }) => conversation === session.conversation) ?? session;
   }
 
-  /** The id to resume, or null for a session in which nothing was ever said. */
-  private async resumable(session: SessionRecord, driver: Driver): Promise<string | null> {
-    const { catalogue, indexer } = this.parts;
-    if (session.conversation !== null) await indexer.sync(session.conversation);
-    const conversation = catalogue.conversationOf(session);
-    if (!conversation || (conversation.count === 0 && conversation.problem === null)) return null;
-    if (await readerOf(driver.name)?.locate(conversation.home, conversation.id)) return conversation.id;
-    throw errors.conversationGone(catalogue.nameOf(session), session.id, driver.title);
+  private driverFor(session: SessionRecord): Driver {
+    const { catalogue } = this.parts;
+    const name = catalogue.nameOf(session);
+    const driver = driverOf(session.agent);
+    if (session.agent === null) throw errors.notAnAgent(name);
+    if (session.deletedAt !== null) throw errors.inTrash(name);
+    if (!driver) throw errors.readOnly(name, `this version cannot start ${readerOf(session.agent)?.title}`);
+    if (catalogue.conversationOf(session)?.parent)
+      throw errors.readOnly(name, 'it is a subagent of another conversation');
+    return driver;
+  }
+
+  /** The conversation to go on from, or nothing if nothing was ever said in it. It throws if the agent has deleted it. */
+  private async recorded(session: SessionRecord, number: number | null): Promise<Conversation | undefined> {
+    const { catalogue, conversations, indexer } = this.parts;
+    if (number !== null) await indexer.sync(number);
+    const conversation = conversations.get(number);
+    if (!conversation || (conversation.count === 0 && conversation.problem === null)) return undefined;
+    const reader = readerOf(session.agent);
+    if (await reader?.locate?.(conversation.home, conversation.id)) return conversation;
+    throw errors.conversationGone(catalogue.nameOf(session), session.id, reader?.title ?? '');
   }
 
   private async choose(
@@ -183,7 +240,7 @@ export class Launcher {
     session: SessionRecord,
     host: RunnerHost,
     choices: Choices,
-    resume: string | null,
+    from: Pick<Launch, 'resume' | 'fork'>,
     appearance: Appearance,
   ): Promise<SessionRecord> {
     const { paths, runners, sessions } = this.parts;
@@ -192,7 +249,7 @@ export class Launcher {
     const agent = session.agent ?? '';
     linkSshAgent(paths.sshAgentLink(launchId), choices.env.SSH_AUTH_SOCK);
     runners.start(host, {
-      ...{ launchId, agent, command, args, cwd, model, effort, permissionMode, resume, appearance },
+      ...{ launchId, agent, command, args, cwd, model, effort, permissionMode, ...from, appearance },
       home: paths.home,
       sessionId: session.id,
       env: agentEnvironment(paths, session, launchId, choices.env),

@@ -33,6 +33,8 @@ const SessionRecord = z.object({
   cwd: z.string(),
   parentId: text,
   conversation: z.nullable(z.int()),
+  /** The conversation that it was forked from, and how long that was then. */
+  forkOf: z.nullable(z.object({ conversation: z.int(), count: z.int() })),
   agentHome: text,
   model: text,
   effort: text,
@@ -69,6 +71,7 @@ export class Sessions extends Records<string, SessionRecord> {
       kind: 'interactive',
       parentId: null,
       conversation: null,
+      forkOf: null,
       agentHome: null,
       model: null,
       effort: null,

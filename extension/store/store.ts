@@ -1,16 +1,22 @@
-import { copyFileSync } from 'node:fs';
+import { constants, copyFileSync, existsSync } from 'node:fs';
+import { copyFile, open, rename, rm, stat } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import { errorCode } from '../platform/failures';
+import { errorCode, ifMissing } from '../platform/failures';
 import { parseJson } from '../platform/json';
 import { damagedStore, dataFolderUnusable, newerStore } from '../protocol/errors';
-import { Database, type SqlValue } from './database';
+import { Database, type SqlValue } from '../platform/sqlite/database';
 import { MIGRATIONS } from './migrations';
+import { scrubPage } from './scrubPage';
 
 /** A native `sqlite3` sees none of our locks, and on exit would delete a live log that bore SQLite's usual name. */
 export const LOG_SUFFIX = '-log';
 
+const CHECKPOINT_PAGES = 1000;
 const SETTINGS = `PRAGMA page_size = 8192; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
-  PRAGMA cache_size = -16384; PRAGMA temp_store = MEMORY; PRAGMA journal_size_limit = 33554432`;
+  PRAGMA cache_size = -16384; PRAGMA temp_store = MEMORY; PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 33554432;
+  PRAGMA wal_autocheckpoint = ${CHECKPOINT_PAGES}`;
+/** Where the header says that a file needs a log, which a plain copy does not. */
+const JOURNAL_MODE_OFFSET = 18;
 
 /** Another server has the store, so the request must go there: it gets no answer from this one. */
 export class NotOwnerError extends Error {
@@ -34,6 +40,8 @@ export class Store {
   /** Set while a transaction is open. */
   private followers: Follower[] | undefined;
   private fileFailure: unknown;
+  /** Work that needs the main file to itself, in turn. */
+  private fileWork: Promise<unknown> = Promise.resolve();
   private database!: Database;
 
   private constructor(
@@ -47,6 +55,7 @@ export class Store {
       store.database = await Database.open(file, {
         fileFor: (name) => name.replace(/-wal$/, LOG_SUFFIX),
         mayWrite: () => store.state === 'open',
+        beforePageWrite: scrubPage,
         onFailure: (error) => (store.fileFailure = error),
       });
     } catch (error) {
@@ -79,7 +88,7 @@ export class Store {
     if (found === migrations.length) return;
     if (found > 0) {
       this.checkpoint();
-      copyFileSync(this.file, `${this.file}.v${found}.bak`);
+      copyFileSync(this.file, this.backupOf(found));
     }
     this.transaction(() =>
       this.database.script(`${migrations.slice(found).join(';')}; PRAGMA user_version = ${migrations.length}`),
@@ -135,8 +144,51 @@ export class Store {
     this.run('INSERT OR REPLACE INTO facts VALUES (?, ?)', name, JSON.stringify(value));
   }
 
+  /** Writes a plain SQLite file, and returns its size. Writes go on meanwhile: they stay in the log until the copy is done. */
+  copyTo(path: string): Promise<number> {
+    return this.inTurn(async () => {
+      const unfinished = `${path}.${process.pid}.partial`;
+      if (existsSync(path)) throw Object.assign(new Error('it exists'), { code: 'EEXIST' });
+      this.checkpoint();
+      this.open.script('PRAGMA wal_autocheckpoint = 0');
+      try {
+        await copyFile(this.file, unfinished, constants.COPYFILE_EXCL);
+        // Closing the store would have written to the main file under the copy.
+        this.checkOwner();
+        const copy = await open(unfinished, 'r+');
+        await copy
+          .write(Buffer.from([1, 1]), 0, 2, JOURNAL_MODE_OFFSET)
+          .then(() => copy.sync())
+          .finally(() => copy.close());
+        await rename(unfinished, path);
+        return (await stat(path)).size;
+      } finally {
+        await rm(unfinished, { force: true }).catch(ifMissing(undefined));
+        if (this.isOpen) this.open.script(`PRAGMA wal_autocheckpoint = ${CHECKPOINT_PAGES}`);
+      }
+    });
+  }
+
+  /** Leaves deleted text nowhere: not in the log, and not in the backups that migrations made. */
+  dropOldCopies(): Promise<void> {
+    return this.inTurn(async () => {
+      this.checkpoint();
+      for (let version = 1; version < this.version; version++) await rm(this.backupOf(version), { force: true });
+    });
+  }
+
+  private inTurn<T>(work: () => Promise<T>): Promise<T> {
+    const done = this.fileWork.then(work, work);
+    this.fileWork = done;
+    return done;
+  }
+
+  private backupOf(version: number): string {
+    return `${this.file}.v${version}.bak`;
+  }
+
   /** Folds the log into the main file and empties it. */
-  checkpoint(): void {
+  private checkpoint(): void {
     this.checkOwner();
     this.open.all('PRAGMA wal_checkpoint(TRUNCATE)');
   }

@@ -38,6 +38,7 @@ suite('vstat', () => {
       archived: false,
       deleted: false,
       live: true,
+      resumable: true,
       state: 'working',
       turn: 'working',
       reason: null,

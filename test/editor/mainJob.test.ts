@@ -18,7 +18,7 @@ suite('the main job in VS Code', function () {
   const treeHas = (row) =>
     eventually(async () =>
       assert.ok(
-        (await window.rows()).some((each) => each.trim() === row),
+        (await window.rows()).some((each) => each.trim().replace(/ · \d+ messages?.*\)$/, ')') === row),
         (await window.rows()).join('\n'),
       ),
     );
@@ -170,6 +170,7 @@ suite('the main job in VS Code', function () {
     }
     for (let round = 0; round < 3; round++) {
       await window.reload();
+      await window.terminal('panel').shows('Started Asker');
       await eventually(async () => assert.deepEqual((await window.tabs()).sort(), names));
     }
     assert.deepEqual(await pids(), before);
@@ -201,6 +202,7 @@ suite('the main job in VS Code', function () {
   test('a second window mirrors a session, types into it, and takes over the server', async () => {
     const second = await editor.openWindow();
     await second.showSessions();
+    await until('its tabs to come', async () => (await second.tabs()).length === 2);
     await second.row('Plan the release').click();
     await second.terminal().shows('lower1');
     await second.terminal().say('from the second window');

@@ -112,6 +112,6 @@ export class Workbench {
 
   /** For a person to look at; no test compares these. */
   screenshot(name) {
-    return this.page.screenshot({ path: join(root, '.cache', 'screenshots', `${name}.png`) });
+    return this.page.screenshot({ path: join(root, '.cache', 'screenshots', `${name}.png`), animations: 'disabled' });
   }
 }

@@ -1,13 +1,15 @@
 import { randomUUID } from 'node:crypto';
-import { readFile } from 'node:fs/promises';
+import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { ifMissing } from '../../platform/failures';
-import { asObject, asObjects, asString, parseJson } from '../../platform/json';
+import { asObject, asObjects, asString } from '../../platform/json';
+import { processLookup } from '../../platform/processes';
 import { argumentTaken, unsupportedChoice } from '../../protocol/errors';
 import type { Launch } from '../../protocol/runner';
 import { agentHome, optional, type Choices, type Driver, type Grants } from '../agent';
 import { askAgent } from '../find';
 import { HOOK_EVENTS, hookConversation, hookEvent } from '../hooks';
+import { readObject } from '../sideFile';
 import { claude } from './agent';
 
 const EFFORTS = ['low', 'medium', 'high', 'xhigh', 'max'];
@@ -21,8 +23,7 @@ async function usesOtherProvider({ env, cwd }: Choices): Promise<boolean> {
   const files = [agentHome(claude, env), join(cwd, '.claude')].flatMap((folder) =>
     ['settings.json', 'settings.local.json'].map((name) => join(folder, name)),
   );
-  const texts = await Promise.all(files.map((file) => readFile(file, 'utf8').catch(ifMissing(''))));
-  const environments = [env, ...texts.map((text) => asObject(asObject(parseJson(text.trim())).env))];
+  const environments = [env, ...(await Promise.all(files.map(readObject))).map((settings) => asObject(settings.env))];
   return environments.some((each) => Object.entries(each).some(([name, value]) => value && OTHER_PROVIDER.test(name)));
 }
 
@@ -60,11 +61,13 @@ export const claudeDriver: Driver = {
   },
 
   async prepare(launch, grants) {
-    const conversationId = launch.resume ?? randomUUID();
+    const conversationId = (launch.fork ? null : launch.resume) ?? randomUUID();
     const args = [
       ...launch.args,
       ...['--settings', settingsFor(grants)],
-      ...[launch.resume ? '--resume' : '--session-id', conversationId],
+      ...optional('--resume', launch.resume),
+      ...(launch.fork ? ['--fork-session'] : []),
+      ...(conversationId === launch.resume ? [] : ['--session-id', conversationId]),
       ...optional('--model', launch.model),
       ...optional('--effort', launch.effort),
       ...optional('--permission-mode', launch.permissionMode),
@@ -72,6 +75,33 @@ export const claudeDriver: Driver = {
     ];
     return { args, conversationId };
   },
+
+  // Each running Claude Code keeps a file that names its conversation; one that was killed leaves it behind.
+  async isRunning(home, conversationId) {
+    const folder = join(home, 'sessions');
+    const names = (await readdir(folder).catch(ifMissing([]))).filter((name) => /^\d+\.json$/.test(name));
+    const [entries, lookUp] = await Promise.all([
+      Promise.all(names.map((name) => readObject(join(folder, name)))),
+      processLookup(),
+    ]);
+    return entries.some(({ sessionId, pid, procStart }) => {
+      const started = sessionId === conversationId && typeof pid === 'number' ? lookUp(pid)?.started : undefined;
+      return started !== undefined && (process.platform !== 'linux' || started === (procStart ?? started));
+    });
+  },
+
+  maxPromptBytes: 350_000,
+  oneShot: (instructions, { model, effort }) => ({
+    args: [
+      // Not --bare, which ignores a subscription's sign-in.
+      ...['--print', '--safe-mode', '--tools', '', '--strict-mcp-config', '--no-session-persistence'],
+      ...['--system-prompt', instructions],
+      ...optional('--model', model),
+      ...optional('--effort', effort),
+    ],
+    // Or else an "@path" in the conversation would pull that file in.
+    env: { CLAUDE_CODE_DISABLE_ATTACHMENTS: '1' },
+  }),
 
   readHook(payload) {
     const conversation = hookConversation(payload);

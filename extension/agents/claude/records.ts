@@ -48,7 +48,8 @@ function userChanges(record: JsonObject, time: number | undefined): Change[] {
   const key = `after:${asString(record.parentUuid)?.slice(-17) ?? 'start'}`;
   return [
     { kind: 'retract', key },
-    { kind: 'message', role: 'user', text, time, key },
+    { kind: 'mark', key },
+    { kind: 'message', role: 'user', text, time },
   ];
 }
 

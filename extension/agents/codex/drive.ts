@@ -1,6 +1,8 @@
 import { stat } from 'node:fs/promises';
+import { join } from 'node:path';
 import { ifMissing } from '../../platform/failures';
 import { asObject, asObjects, asString, asStrings } from '../../platform/json';
+import { isLocked } from '../../platform/processes';
 import { unsupportedChoice } from '../../protocol/errors';
 import type { Launch } from '../../protocol/runner';
 import { optional, type Driver, type Failure, type Grants } from '../agent';
@@ -15,9 +17,33 @@ const FAILURE_SEARCH_BYTES = 64 * 1024;
 /** A login profile or the user's environment policy would otherwise take these from the commands that Codex runs. */
 const KEPT_VARIABLES = /^(PATH|VELA_(IPC|HOME|SESSION))$/i;
 
+const TOOL_FEATURES = [
+  'shell_tool',
+  'unified_exec',
+  'hooks',
+  'apps',
+  'plugins',
+  'view_image',
+  'image_generation',
+  'goals',
+  'sleep_tool',
+  'multi_agent',
+];
+const ONE_SHOT_SETTINGS = {
+  approval_policy: 'never',
+  web_search: 'disabled',
+  project_doc_max_bytes: 0,
+  notify: [],
+  'agents.enabled': false,
+  'skills.include_instructions': false,
+};
+
 /** A JSON string or array of strings is also a TOML one. */
 const toml = (value: unknown): string => JSON.stringify(value);
 const config = (key: string, value: string): string[] => ['-c', `${key}=${value}`];
+
+const effortArguments = (effort: string | null): string[] =>
+  effort === null ? [] : config('model_reasoning_effort', toml(effort));
 
 /** Our hooks, trusted for this launch alone, and the request folder beside the user's own writable roots. */
 async function grantArguments(launch: Launch, { hookCommand, requestFolder }: Grants): Promise<string[]> {
@@ -82,7 +108,7 @@ export const codexDriver: Driver = {
     const [granted, help] = await Promise.all([grantArguments(launch, grants), askAgent(launch, ['--help'])]);
     const kept = Object.entries(launch.env).filter(([name]) => KEPT_VARIABLES.test(name));
     const args = [
-      ...(launch.resume ? ['resume'] : []),
+      ...(launch.resume ? [launch.fork ? 'fork' : 'resume'] : []),
       ...launch.args,
       // The shared daemon would run this session's commands with another session's environment.
       ...(help.includes('--no-daemon') && !launch.args.includes('--no-daemon') ? ['--no-daemon'] : []),
@@ -90,12 +116,30 @@ export const codexDriver: Driver = {
       ...kept.flatMap(([name, value]) => config(`shell_environment_policy.set.${name}`, toml(value))),
       ...optional('--model', launch.model),
       ...optional('--sandbox', launch.permissionMode),
-      ...(launch.effort === null ? [] : config('model_reasoning_effort', toml(launch.effort))),
+      ...effortArguments(launch.effort),
       '--',
       ...[launch.resume, launch.task].filter((operand) => operand !== null),
     ];
-    return { args, conversationId: launch.resume ?? undefined };
+    return { args, conversationId: launch.fork ? undefined : (launch.resume ?? undefined) };
   },
+
+  // A thread's writer holds a lock on this file, and removes it when it lets go.
+  isRunning: (home, conversationId) => isLocked(join(home, 'thread-writer-locks', `${conversationId}.lock`)),
+
+  maxPromptBytes: 500_000,
+  oneShot: (instructions, { model, effort }) => ({
+    args: [
+      // A few tools cannot be turned off, hence read-only.
+      ...['exec', '--ephemeral', '--skip-git-repo-check', '--sandbox', 'read-only', '--color', 'never'],
+      ...Object.entries({ ...ONE_SHOT_SETTINGS, developer_instructions: instructions }).flatMap(([key, value]) =>
+        config(key, toml(value)),
+      ),
+      ...TOOL_FEATURES.flatMap((feature) => config(`features.${feature}`, 'false')),
+      ...optional('--model', model),
+      ...effortArguments(effort),
+      '-',
+    ],
+  }),
 
   async readHook(payload) {
     const conversation = hookConversation(payload);

@@ -1,12 +1,14 @@
-import { readdir } from 'node:fs/promises';
+import { readdir, stat } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { ifMissing } from '../../platform/failures';
 import { asNumber, asObject, asString, type JsonObject } from '../../platform/json';
+import { contentText } from '../content';
 import { firstRecord, readJsonLines, recordsOf } from '../jsonLines';
-import type { Change, Reader } from '../reader';
+import type { Change, Found, Reader, Source } from '../reader';
 import { codex } from './agent';
 import { codexChanges } from './records';
 
+const FOLDERS = { sessions: 3, archived_sessions: 3 };
 const INHERITED_BATCH = 200;
 
 /** A rewind starts a new rollout of the same thread, named `<thread>_<rollout>`; the first has only the thread's id. */
@@ -21,7 +23,7 @@ interface Rollout {
 /** Oldest first within a thread, since Codex's ids begin with the time. */
 async function listRollouts(home: string): Promise<Rollout[]> {
   const rollouts: Rollout[] = [];
-  for (const folder of ['sessions', 'archived_sessions'].map((name) => join(home, name)))
+  for (const folder of Object.keys(FOLDERS).map((name) => join(home, name)))
     for (const name of await readdir(folder, { recursive: true }).catch(ifMissing([]))) {
       const [, thread, id = thread] = ROLLOUT_NAME.exec(basename(name)) ?? [];
       if (thread && id) rollouts.push({ path: join(folder, name), thread, id });
@@ -47,8 +49,42 @@ async function* inheritedBy(home: string, path: string, visited: string[]): Asyn
   yield changes;
 }
 
+async function identify(path: string): Promise<Found[]> {
+  const meta = asObject((await firstRecord(path))?.payload);
+  const id = asString(meta.id) ?? ROLLOUT_NAME.exec(basename(path))?.[1] ?? basename(path, '.jsonl');
+  // A subagent's `session_id` is its parent's.
+  const parent =
+    (meta.thread_source ?? 'user') === 'user'
+      ? undefined
+      : [meta.parent_thread_id, meta.forked_from_id, meta.session_id].map(asString).find((each) => each && each !== id);
+  // The first rollouts name their directory only in the context that they inject.
+  const cwdIn = (record: JsonObject | undefined): string | undefined =>
+    /<cwd>(.+)<\/cwd>/.exec(contentText(record?.content))?.[1];
+  return [
+    { id, parent, cwd: asString(meta.cwd) ?? cwdIn(await firstRecord(path, (record) => cwdIn(record) !== undefined)) },
+  ];
+}
+
+let titles = { index: '', size: 0, byThread: new Map<unknown, string | undefined>() };
+
+/** Titles are in one file for all threads, which only grows. */
+async function readTitle({ home, id }: Source): Promise<string | undefined> {
+  const index = join(home, 'session_index.jsonl');
+  const size = (await stat(index).catch(ifMissing(undefined)))?.size ?? 0;
+  if (titles.index !== index || titles.size !== size) {
+    const byThread = new Map<unknown, string | undefined>();
+    if (size > 0) for await (const record of recordsOf(index)) byThread.set(record.id, asString(record.thread_name));
+    titles = { index, size, byThread };
+  }
+  return titles.byThread.get(id);
+}
+
 export const codexReader: Reader = {
   ...codex,
+  folders: FOLDERS,
+  transcriptOf: (file) => (/^rollout-.*\.jsonl$/.test(basename(file)) ? file : undefined),
+  identify,
+  readTitle,
   locate: async (home, id) => (await listRollouts(home)).findLast(({ thread }) => thread === id)?.path,
   read: ({ home, path }, cursor) =>
     readJsonLines(path, cursor, { changesOf: codexChanges, inherited: () => inheritedBy(home, path, []) }),

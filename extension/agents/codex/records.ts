@@ -1,6 +1,6 @@
 import { asNumber, asObject, asObjects, asString, asStrings, parseJson, type JsonObject } from '../../platform/json';
 import { contentText, inputText, sumOf, timeOf } from '../content';
-import type { Change } from '../reader';
+import { message, type Change } from '../reader';
 
 /** Calls whose work is recorded again, and better, as items: a script's commands, say, each with its output. */
 const RECORDED_AS_ITEMS = new Set([
@@ -14,10 +14,9 @@ const RECORDED_AS_ITEMS = new Set([
 ]);
 const INJECTED = /^\s*(<(environment_context|user_instructions|turn_aborted|skill)>|# AGENTS\.md instructions)/;
 
-type Time = number | undefined;
+const KNOWN_HISTORY_MODES: unknown[] = [undefined, null, 'legacy', 'paginated'];
 
-const message = (role: 'user' | 'assistant', text: string | undefined, time: Time): Change[] =>
-  text ? [{ kind: 'message', role, text, time }] : [];
+type Time = number | undefined;
 
 /** The script of `bash -lc <script>`, or else the words. */
 function commandText(command: unknown): string {
@@ -121,7 +120,9 @@ export function codexChanges(record: JsonObject, memory: JsonObject): Change[] |
   switch (record.type) {
     case 'session_meta':
       memory.items ??= payload.history_mode === 'paginated';
-      return [];
+      return KNOWN_HISTORY_MODES.includes(payload.history_mode)
+        ? []
+        : [{ kind: 'skipped', problem: `its history mode, ${JSON.stringify(payload.history_mode)}, is new to us` }];
     case 'event_msg':
       return eventChanges(payload, timeOf(record.timestamp), memory);
     case 'response_item':

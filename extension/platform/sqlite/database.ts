@@ -1,5 +1,5 @@
 import loadSqlite, { type Database as Handle, type Sqlite3Static } from '@sqlite.org/sqlite-wasm';
-import { installFileVfs, type VfsRules } from './fileVfs';
+import { installFileVfs, type FileVfs, type VfsRules } from './fileVfs';
 
 export type SqlValue = string | number | null;
 
@@ -18,11 +18,16 @@ interface Native {
   sqlite3_clear_bindings(statement: number): number;
 }
 
-let engine: Promise<Sqlite3Static> | undefined;
-let vfsCount = 0;
+interface Engine {
+  sqlite: Sqlite3Static;
+  vfs: FileVfs;
+}
+
+let engine: Promise<Engine> | undefined;
 
 /** Compiles the engine. A server that waits its turn calls this early, to take over sooner. */
-export const loadEngine = (): Promise<Sqlite3Static> => (engine ??= loadSqlite());
+export const loadEngine = (): Promise<Engine> =>
+  (engine ??= loadSqlite().then((sqlite) => ({ sqlite, vfs: installFileVfs(sqlite) })));
 
 /**
  * One SQLite file, with each statement prepared once.
@@ -41,10 +46,12 @@ export class Database {
   }
 
   static async open(file: string, rules: VfsRules): Promise<Database> {
-    const sqlite = await loadEngine();
-    const vfs = `file-${++vfsCount}`;
-    installFileVfs(sqlite, vfs, rules);
-    const handle = new sqlite.oo1.DB({ filename: file, flags: rules.mayWrite() ? 'c' : 'r', vfs });
+    const { sqlite, vfs } = await loadEngine();
+    const handle = vfs.opening(
+      file,
+      rules,
+      (filename) => new sqlite.oo1.DB({ filename, flags: rules.mayWrite() ? 'c' : 'r', vfs: vfs.name }),
+    );
     // Without shared memory a WAL file opens only in this mode, and only if it is set before the first read.
     handle.exec('PRAGMA locking_mode = EXCLUSIVE');
     return new Database(sqlite, handle);

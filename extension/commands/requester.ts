@@ -1,0 +1,13 @@
+import type { Environment } from '../platform/environment';
+import { parentStopping } from '../protocol/errors';
+import type { Context } from './command';
+
+/**
+ * The environment for an agent that this command starts. A hosted agent's commands carry its own marks and,
+ * from a sandbox, whatever it likes; the environment that it was launched with has neither.
+ */
+export async function requesterEnvironment({ host, caller, request, sandboxed }: Context): Promise<Environment> {
+  if (caller.host?.kind === 'runner') return host.runners.environmentOf(caller.host);
+  if (sandboxed) throw parentStopping();
+  return request.env;
+}

@@ -1,0 +1,37 @@
+import * as vscode from 'vscode';
+import type { Paths } from '../../platform/paths';
+import type { SessionStatus } from '../../protocol/session';
+import type { AgentTabs } from '../agentTabs';
+import type { Connection } from '../connection';
+import type { ConversationPanels } from '../conversationPanels';
+import { pickSession } from '../pickers';
+import type { SessionModel } from '../sessionModel';
+import type { ShellTerminals } from '../shellTerminals';
+
+export interface Parts {
+  paths: Paths;
+  connection: Connection;
+  model: SessionModel;
+  tabs: AgentTabs;
+  shells: ShellTerminals;
+  panels: ConversationPanels;
+}
+
+/** From the tree the argument is a node; from the palette there is none. */
+export type Action = (node: string | undefined) => unknown;
+
+/** An action on the session that was clicked, or else on one that the user picks from those to which it applies. */
+export const onSession =
+  (
+    model: SessionModel,
+    title: string,
+    applies: (session: SessionStatus) => boolean,
+    act: (session: SessionStatus) => unknown,
+  ): Action =>
+  async (node) => {
+    const session = model.get(node) ?? (await pickSession(model.all().filter(applies), title));
+    if (session) await act(session);
+  };
+
+export const busy = <T>(title: string, work: () => Promise<T>): Thenable<T> =>
+  vscode.window.withProgress({ location: vscode.ProgressLocation.Window, title }, work);

@@ -1,0 +1,39 @@
+import { dirname } from 'node:path';
+import * as vscode from 'vscode';
+import { errorCode } from '../../platform/failures';
+import { asString } from '../../platform/json';
+import { installVela } from '../installVela';
+import { forgetEnvironment, userEnvironment } from '../launchContext';
+import { inertNotice, showFailure } from '../notices';
+import type { Action, Parts } from './action';
+import { historyActions } from './history';
+import { runningActions } from './running';
+
+const CONNECT_WAIT_MS = 20_000;
+
+/** Registers each action as the command `vela.<name>`. */
+export function registerActions(parts: Parts): vscode.Disposable {
+  async function installCommand(): Promise<void> {
+    const { path, isOnPath } = await installVela(parts.paths, await userEnvironment());
+    const advice = isOnPath ? '' : ` Add ${dirname(path)} to your PATH to use it in any terminal.`;
+    void vscode.window.showInformationMessage(inertNotice(`Installed ${path}.${advice}`));
+  }
+
+  async function run(action: Action, argument: unknown): Promise<void> {
+    try {
+      await parts.model.changed.until(() => parts.model.isLoaded, CONNECT_WAIT_MS);
+      await action(asString(argument));
+    } catch (error) {
+      // The user may now install the agent, and that may change PATH.
+      if (errorCode(error) === 'agent-missing') forgetEnvironment();
+      showFailure(error);
+    }
+  }
+
+  const actions = Object.entries({ ...runningActions(parts), ...historyActions(parts), installCommand });
+  return vscode.Disposable.from(
+    ...actions.map(([name, action]) =>
+      vscode.commands.registerCommand(`vela.${name}`, (argument: unknown) => run(action, argument)),
+    ),
+  );
+}

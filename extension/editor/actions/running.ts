@@ -1,0 +1,88 @@
+import { randomUUID } from 'node:crypto';
+import * as vscode from 'vscode';
+import * as z from 'zod/mini';
+import { errorCode } from '../../platform/failures';
+import { Session, type SessionStatus } from '../../protocol/session';
+import { launchContext, userEnvironment } from '../launchContext';
+import { inertNotice } from '../notices';
+import { pickAgent, pickFolder } from '../pickers';
+import { busy, onSession, type Action, type Parts } from './action';
+
+const PROJECT_NODE = 'project ';
+
+/** Starting, showing and stopping sessions. */
+export function runningActions({ connection, model, tabs, shells, panels }: Parts): Record<string, Action> {
+  async function newSession(agent: string | null | undefined, node: string | undefined): Promise<void> {
+    if (agent === undefined) return;
+    const cwd = node?.startsWith(PROJECT_NODE) ? node.slice(PROJECT_NODE.length) : await pickFolder();
+    if (cwd === undefined) return;
+    if (agent === null) return shells.create(cwd);
+    await busy(`Starting ${model.agentTitle(agent)}`, async () =>
+      tabs.show(await connection.call('sessions.create', { id: randomUUID(), agent, ...(await launchContext(cwd)) })),
+    );
+  }
+
+  async function resume({ id, cwd }: SessionStatus): Promise<void> {
+    try {
+      await busy('Resuming', async () =>
+        tabs.show(await connection.call('sessions.open', { session: id, ...(await launchContext(cwd)) })),
+      );
+    } catch (error) {
+      // Our copy can still be read, followed and, where the agent has it, forked.
+      if (errorCode(error) === 'running-outside' || errorCode(error) === 'conversation-gone') panels.show(id);
+      throw error;
+    }
+  }
+
+  /** Its terminal if it has or lately had one; a conversation from an agent's history is for reading first. */
+  async function open(session: SessionStatus): Promise<void> {
+    const hosted = await connection.call('sessions.peek', { session: session.id });
+    if (hosted.socket !== null && hosted.session.pid !== null) return tabs.show(hosted);
+    const shell = session.reason === 'outside' ? model.get(session.parentId) : session;
+    const terminal = session.live ? await shells.withPid(shell?.pid ?? null) : undefined;
+    if (terminal) return terminal.show();
+    const wasOurs = session.reason !== null && session.reason !== 'outside';
+    if (wasOurs && session.resumable && !session.archived) return resume(session);
+    if (session.agent !== null) return panels.show(session.id);
+    const where = session.live ? 'runs in a terminal outside this window' : 'was a plain shell, and has ended';
+    void vscode.window.showInformationMessage(inertNotice(`“${session.name}” ${where}.`));
+  }
+
+  const fork = ({ id }: SessionStatus): Thenable<void> =>
+    busy('Forking', async () => {
+      const { session } = z
+        .object({ session: Session })
+        .parse(await connection.run('vela sessions fork', [id], { env: await userEnvironment() }));
+      tabs.show(await connection.call('sessions.peek', { session: session.id }));
+    });
+
+  const stop = (...args: string[]): Thenable<unknown> =>
+    busy('Stopping', () => connection.run('vela sessions stop', args));
+  const hasLiveChild = ({ id }: SessionStatus): boolean =>
+    model.all().some(({ parentId, live }) => live && parentId === id);
+
+  return {
+    newSession: async (node) => newSession(await pickAgent(model), node),
+    newClaudeSession: (node) => newSession('claude', node),
+    newCodexSession: (node) => newSession('codex', node),
+    newShellSession: (node) => newSession(null, node),
+    openSession: async (node) =>
+      model.all().length === 0
+        ? newSession(await pickAgent(model), node)
+        : onSession(model, 'Open Session', ({ deleted }) => !deleted, open)(node),
+    resumeSession: onSession(model, 'Resume Session', ({ resumable, live }) => resumable && !live, resume),
+    forkSession: onSession(model, 'Fork Session', ({ resumable, messages }) => resumable && messages > 0, fork),
+    stopSession: onSession(
+      model,
+      'Stop Session',
+      ({ live }) => live,
+      ({ id }) => stop(id),
+    ),
+    stopSessionTree: onSession(
+      model,
+      'Stop Session and Its Children',
+      (session) => session.live || (session.reason !== null && hasLiveChild(session)),
+      ({ id }) => stop(id, '--tree'),
+    ),
+  };
+}
