@@ -6,7 +6,7 @@ import { installAgents, offline, prepareEditor } from './rig';
 import { buildVsix } from './vsix';
 
 const QUICK = ['{extension,cli}/**/*.test.ts', 'test/commands/*.test.ts'];
-const OFFLINE = [...QUICK, 'test/{agents,faults,editor}/*.test.ts'];
+const OFFLINE = [...QUICK, 'test/{history,agents,faults,editor}/*.test.ts'];
 /** These install the package as a user would, from the registry. */
 const ONLINE = ['test/install/*.test.ts'];
 const CHECKS = [

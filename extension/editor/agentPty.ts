@@ -1,10 +1,12 @@
 import * as vscode from 'vscode';
 import { errorMessage } from '../platform/failures';
 import { plainText } from '../platform/plainText';
+import { Signal } from '../platform/signal';
 import type { Size } from '../protocol/runner';
 import { linkToRunner, type RunnerLink } from '../protocol/runnerLink';
 import { RESTORE_TERMINAL } from '../protocol/terminalModes';
 
+const OPEN_WAIT_MS = 3000;
 const FULL_RESET = '\x1bc';
 
 /** Shows a runner's screen in a VS Code terminal. The bytes go straight to the runner, not through the server. */
@@ -16,6 +18,8 @@ export class AgentPty implements vscode.Pseudoterminal {
   readonly onDidClose = this.closed.event;
   readonly onDidChangeName = this.renamed.event;
 
+  private readonly opened = new Signal<void>();
+  private isOpen = false;
   private size: Size | undefined;
   private link: RunnerLink | undefined;
   private state: 'unopened' | 'attached' | 'ended' | 'closed' = 'unopened';
@@ -27,6 +31,8 @@ export class AgentPty implements vscode.Pseudoterminal {
   ) {}
 
   open(dimensions: vscode.TerminalDimensions | undefined): void {
+    this.isOpen = true;
+    this.opened.emit();
     this.renamed.fire(this.name);
     if (dimensions) this.setDimensions(dimensions);
   }
@@ -46,6 +52,10 @@ export class AgentPty implements vscode.Pseudoterminal {
   close(): void {
     this.state = 'closed';
     this.link?.close();
+  }
+
+  async whenOpen(): Promise<void> {
+    await this.opened.until(() => this.isOpen, OPEN_WAIT_MS);
   }
 
   rename(name: string): void {

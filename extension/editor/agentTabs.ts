@@ -8,10 +8,16 @@ import type { SessionModel } from './sessionModel';
 
 const { Shutdown } = vscode.TerminalExitReason;
 
+interface Tab {
+  terminal: vscode.Terminal;
+  pty: AgentPty;
+}
+
 /** This window's terminal tabs on agent sessions. Closing a tab leaves its session running. */
 export class AgentTabs implements vscode.Disposable {
   readonly changed = new Signal<void>();
-  private readonly tabs = new Map<string, { terminal: vscode.Terminal; pty: AgentPty }>();
+  private readonly tabs = new Map<string, Tab>();
+  private showing = Promise.resolve();
   /** The tabs from before a reload that have yet to come back. */
   private returning: string[] | undefined;
   private readonly subscriptions: vscode.Disposable;
@@ -44,18 +50,24 @@ export class AgentTabs implements vscode.Disposable {
     return [...this.tabs].find(([, tab]) => tab.terminal === terminal)?.[0];
   }
 
-  show({ session, socket }: Attachable, preserveFocus = false): void {
-    if (socket === null) return;
-    const existing = this.tabs.get(session.id);
-    existing?.pty.moveTo(socket);
-    (existing?.terminal ?? this.create(session.id, session.name, socket, preserveFocus)).show(preserveFocus);
+  /** One at a time: of two terminals created together in the editor area, VS Code may never start the first. */
+  show({ session, socket }: Attachable, preserveFocus = false): Promise<void> {
+    const showNow = async (): Promise<void> => {
+      if (socket === null) return;
+      const { terminal, pty } =
+        this.tabs.get(session.id) ?? this.create(session.id, session.name, socket, preserveFocus);
+      pty.moveTo(socket);
+      terminal.show(preserveFocus);
+      await pty.whenOpen();
+    };
+    return (this.showing = this.showing.then(showNow, showNow));
   }
 
   dispose(): void {
     this.subscriptions.dispose();
   }
 
-  private create(id: string, name: string, socket: string, preserveFocus: boolean): vscode.Terminal {
+  private create(id: string, name: string, socket: string, preserveFocus: boolean): Tab {
     const pty = new AgentPty(socket, name, () => void vscode.commands.executeCommand('vela.resumeSession', id));
     const inPanel = vscode.workspace.getConfiguration('vela').get('terminal.location') === 'panel';
     const location = inPanel ? vscode.TerminalLocation.Panel : { viewColumn: vscode.ViewColumn.Active, preserveFocus };
@@ -68,7 +80,7 @@ export class AgentTabs implements vscode.Disposable {
     });
     this.tabs.set(id, { terminal, pty });
     this.changed.emit();
-    return terminal;
+    return { terminal, pty };
   }
 
   /** Only live sessions come back: none starts until someone opens it. */
@@ -78,7 +90,7 @@ export class AgentTabs implements vscode.Disposable {
       const sessions = await Promise.all(
         this.returning.map((session) => this.connection.call('sessions.peek', { session })),
       );
-      for (const session of sessions) if (!this.tabs.has(session.session.id)) this.show(session, true);
+      await Promise.all(sessions.map((session) => this.show(session, true)));
     } finally {
       this.returning = [];
     }

@@ -12,6 +12,7 @@ import { anthropic, openai } from './modelDialects';
  *   question: <text>     ask the user a question
  *   hold: <gate>         stream "Holding", and finish when the test calls release(gate)
  *   fail: / limit:       an API error; a usage limit
+ *   a record and a question, as `vrefer --ask` sends them: which messages it was shown
  *   anything else        "Reply: <prompt>"
  */
 export async function startScriptedModel() {
@@ -28,9 +29,11 @@ export async function startScriptedModel() {
 
   async function answer(dialect, body, response) {
     const turn = dialect.readTurn(body);
-    if (turn.wantsTitle) return dialect.stream(response, body).finish('{"title":"Scripted title"}');
+    const [, record, question] = /<record>(.*)<\/record>\s+Question: (.*\S)/s.exec(turn.prompt) ?? [];
+    if (turn.wantsTitle && !question) return dialect.stream(response, body).finish('{"title":"Scripted title"}');
     requests.push({ agent: dialect.agent, body, ...turn });
-    const [, verb, argument] = /^(run|approve|background|question|hold|fail|limit): ?(.*)$/s.exec(turn.prompt) ?? [];
+    const [, verb, argument] =
+      /^(run|approve|background|question|hold|fail|limit): ?(.*)$/s.exec(question ?? turn.prompt) ?? [];
     if (verb === 'fail' || verb === 'limit') return dialect[verb](response);
     const stream = dialect.stream(response, body);
     if (turn.toolOutput !== undefined) return stream.finish(`Tool said: ${turn.toolOutput}`);
@@ -40,6 +43,8 @@ export async function startScriptedModel() {
       await gate(argument).released;
       return stream.finish(`Released ${argument}`);
     }
+    const numbers = record?.match(/(?<=^\[)\d+(?=\] )/gm) ?? [];
+    if (question) return stream.finish(`Answer to "${question}" from messages ${numbers[0]} to ${numbers.at(-1)}`);
     return verb ? stream.call(...dialect.tools[verb](argument)) : stream.finish(`Reply: ${turn.prompt}`);
   }
 

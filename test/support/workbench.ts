@@ -74,6 +74,21 @@ export class Workbench {
     return this.page.locator('.tabs-container .tab .label-name').allTextContents();
   }
 
+  /** One of our pages, by something that it shows. */
+  webview(selector) {
+    return until(`a page with ${selector}`, async () => {
+      for (const frame of this.page.frames().slice(1))
+        if (
+          await frame
+            .locator(selector)
+            .first()
+            .isVisible()
+            .catch(() => false)
+        )
+          return frame;
+    });
+  }
+
   notification(text) {
     return this.page.locator('.notification-list-item', { hasText: text }).first();
   }

@@ -177,8 +177,13 @@ export class World {
     };
   }
 
-  terminal(args, options: any = {}) {
-    const terminal = openTerminal(join(this.bin, 'node'), [velaScript, ...args], {
+  /** `vela` in a terminal. */
+  terminal(args, options?) {
+    return this.program(join(this.bin, 'node'), [velaScript, ...args], options);
+  }
+
+  program(program, args, options: any = {}) {
+    const terminal = openTerminal(program, args, {
       cwd: this.project,
       ...options,
       env: { ...this.env, ...options.env },

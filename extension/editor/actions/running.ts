@@ -53,7 +53,7 @@ export function runningActions({ connection, model, tabs, shells, panels }: Part
       const { session } = z
         .object({ session: Session })
         .parse(await connection.run('vela sessions fork', [id], { env: await userEnvironment() }));
-      tabs.show(await connection.call('sessions.peek', { session: session.id }));
+      await tabs.show(await connection.call('sessions.peek', { session: session.id }));
     });
 
   const stop = (...args: string[]): Thenable<unknown> =>

@@ -1,0 +1,92 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { startEditor } from '../support/editor';
+import { holdPuppet, puppetSettings } from '../support/puppet';
+import { claudeTranscript } from '../support/transcripts';
+import { until } from '../support/until';
+import { writeCorpus } from './corpus';
+import { inWorld, percentile, report } from './measure';
+
+/** From now until the page shows the text, by the page's own clock. `act` runs once the page is watching. */
+async function timeUntilShown(frame, selector, text, act) {
+  await frame.evaluate(`void (window.shownAt = new Promise((resolve) => {
+    const observer = new MutationObserver(() => {
+      if (![...document.querySelectorAll(${JSON.stringify(selector)})].some((each) => each.textContent.includes(${JSON.stringify(text)}))) return;
+      observer.disconnect();
+      resolve(Date.now());
+    });
+    observer.observe(document.body, { subtree: true, childList: true, characterData: true });
+  }))`);
+  const start = Date.now();
+  await act();
+  return (await frame.evaluate('window.shownAt')) - start;
+}
+
+/** As VS Code itself measures it: loading the code and running `activate`. */
+async function activationMs(window) {
+  await window.command('Developer: Show Running Extensions');
+  const row = window.page.locator('.runtime-extensions-editor .monaco-list-row', { hasText: 'Vela Sessions' });
+  const [, time] = await until('the activation time', async () => /Activation: (\d+)ms/.exec(await row.textContent()));
+  await window.command('View: Close All Editors');
+  return Number(time);
+}
+
+export const editor = () =>
+  inWorld(async (world) => {
+    const shell = await world.shell();
+    const window = await (
+      await startEditor(world, { settings: { 'vela.agents': puppetSettings(world) } })
+    ).openWindow();
+    const activations = [];
+    for (let round = 0; round < 5; round++) {
+      await window.reload();
+      activations.push(await activationMs(window));
+    }
+    report('Activation, p50', percentile(activations, 0.5), 'ms', { target: 50 });
+
+    await window.showSessions();
+    const { id } = await shell.spawn('claude', 'Puppet');
+    const puppet = await holdPuppet(world, id);
+    await window.row('Puppet').waitFor();
+    async function signalToTree() {
+      const times = [];
+      for (let round = 0; round < 40; round++) {
+        await sleep(400);
+        const [state, shown] = round % 2 ? ['done', 'waiting'] : ['working', 'working'];
+        times.push(await timeUntilShown(window.page, '.sidebar .label-description', shown, () => puppet.report(state)));
+      }
+      return percentile(times, 0.95);
+    }
+    report("Agent's signal to the tree, p95", await signalToTree(), 'ms', { target: 100 });
+
+    for (let index = 0; index < 9000; index++)
+      claudeTranscript(world.home, world.project, { time: 1.7e12 }).add(`Chore ${index}`);
+    writeCorpus(world.home, world.project, 100_000);
+    await world.velaJson(['import']);
+    await window.row('10,000 sessions').waitFor();
+    await sleep(2000);
+    report('… with 10,000 sessions', await signalToTree(), 'ms', { target: 100 });
+    const history = await window.row('History').boundingBox();
+    const click = ({ x, y }) => window.page.mouse.click(x + 60, y + 10);
+    report(
+      'Expanding a History of 10,000 sessions',
+      await timeUntilShown(window.page, '.sidebar .label-name', 'Please', () => click(history)),
+      'ms',
+    );
+
+    const long = claudeTranscript(world.home, world.project).add(
+      'The long one',
+      ...Array(9999).fill({ answer: 'Some **Markdown** with `code`.' }),
+    );
+    long.add({ answer: 'capybara' });
+    await world.velaJson(['import']);
+    await window.command('Vela: Search Conversations');
+    const search = await window.webview('input[type=search]');
+    const times = [];
+    for (const word of ['quokka', 'function', 'ошибка', 'config', 'return', 'capybara'])
+      times.push(await timeUntilShown(search, 'mark', word, () => search.locator('input[type=search]').fill(word)));
+    report('Typing to results in the Search view, 100k messages, p50', percentile(times, 0.5), 'ms');
+    const start = Date.now();
+    await search.locator('.hit').first().dispatchEvent('click');
+    await window.webview('article[aria-current=true]');
+    report('Opening a 10k-message conversation at a hit', Date.now() - start, 'ms');
+  });

@@ -1,0 +1,19 @@
+import { cpus } from 'node:os';
+import { editor } from './editor';
+import { large, medium, small, vrefer } from './history';
+import { failover, runner, state, vstat } from './sessions';
+
+const BENCHMARKS = { vstat, state, failover, runner, editor, vrefer, small, medium, large };
+
+async function main(names) {
+  const unknown = names.find((name) => !(name in BENCHMARKS));
+  if (unknown)
+    throw new Error(`There is no benchmark "${unknown}". Choose from: ${Object.keys(BENCHMARKS).join(', ')}.`);
+  console.log(`\n${cpus().length} × ${cpus()[0].model}\n\n| What | Measured | Target | |\n|---|---|---|---|`);
+  for (const name of names) await BENCHMARKS[name]();
+}
+
+main(process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS)).then(
+  () => process.exit(),
+  (error) => (console.error(error), process.exit(1)),
+);
