@@ -1,41 +1,37 @@
-import * as z from 'zod/mini';
 import { Records } from '../store/records';
 import type { Store } from '../store/store';
 
-const text = z.nullable(z.string());
-
-const Conversation = z.object({
-  number: z.int(),
-  agent: z.string(),
+export interface Conversation {
+  number: number;
+  agent: string;
   /** The agent's own id. */
-  id: z.string(),
+  id: string;
   /** The agent's configuration folder, which resuming needs too. */
-  home: z.string(),
-  path: text,
-  cwd: z.string(),
-  project: z.string(),
+  home: string;
+  path: string | null;
+  cwd: string;
+  project: string;
   /** For a subagent or side chat: the agent's id of the conversation that it served. */
-  parent: text,
+  parent: string | null;
   /** All that is left of it is its id, so that it is not imported again. */
-  erased: z.boolean(),
+  erased: boolean;
   /** The session under which it is listed. */
-  owner: text,
-  cursor: z.unknown(),
+  owner: string | null;
+  cursor: unknown;
   /** The transcript's size and time when it was last read to its end. */
-  stamp: text,
-  count: z.int(),
-  tokens: z.number(),
-  title: text,
+  stamp: string | null;
+  count: number;
+  tokens: number;
+  title: string | null;
   /** The start of the first user message. */
-  opening: text,
-  lastAt: z.number(),
+  opening: string | null;
+  lastAt: number;
   /** Records that could not be read, and why the last of them could not. */
-  skipped: z.int(),
-  skippedProblem: text,
+  skipped: number;
+  skippedProblem: string | null;
   /** Why the transcript as a whole could not be read. */
-  problem: text,
-});
-export type Conversation = z.infer<typeof Conversation>;
+  problem: string | null;
+}
 
 export type ConversationPlace = Pick<Conversation, 'agent' | 'id' | 'home' | 'path' | 'cwd' | 'project' | 'parent'>;
 
@@ -49,7 +45,7 @@ export class Conversations extends Records<number, Conversation> {
   private lastNumber: number;
 
   constructor(store: Store) {
-    super(store, { name: 'conversations', key: 'number', schema: Conversation, keyOf: ({ number }) => number });
+    super(store, { name: 'conversations', key: 'number', keyOf: ({ number }) => number });
     for (const { agent, id, number } of this.all()) this.numbers.set(`${agent} ${id}`, number);
     this.lastNumber = store.value<number>("SELECT seq FROM sqlite_sequence WHERE name = 'conversations'") ?? 0;
   }

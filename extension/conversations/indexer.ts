@@ -11,7 +11,7 @@ import type { Messages } from './messages';
 import { Revision } from './revision';
 
 /** Text per transaction: enough to spread the cost of a commit, little enough to keep other requests waiting briefly. */
-const SLICE_LENGTH = 600_000;
+const SLICE_LENGTH = 1_000_000;
 
 /** Changes, and the fields of the conversation that hold once they are stored. */
 interface Step {
@@ -87,7 +87,7 @@ export class Indexer {
   private async run(): Promise<void> {
     this.running = true;
     try {
-      for (;;) {
+      for (let wasBusy = false; ;) {
         const [next] = this.urgent.size > 0 ? this.urgent : this.background;
         if (!next) break;
         await this.advance(...next);
@@ -95,6 +95,8 @@ export class Indexer {
         if (!isIdle && this.unwrittenLength < SLICE_LENGTH) continue;
         this.write();
         if (!isIdle) await nextTurn();
+        else if (wasBusy) await this.store.emptyLog();
+        wasBusy = !isIdle;
       }
     } catch (error) {
       this.abandon(error);

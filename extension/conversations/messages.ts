@@ -1,3 +1,4 @@
+import { deflateRawSync, inflateRawSync } from 'node:zlib';
 import { Signal } from '../platform/signal';
 import type { Store } from '../store/store';
 import { MAX_MESSAGES, messageId, positionOf } from './messageIds';
@@ -14,7 +15,14 @@ export interface Message {
   result: string | null;
 }
 
-type Row = Omit<Message, 'role'> & { role: 0 | 1 | 2 };
+type Row = Omit<Message, 'role' | 'result'> & { role: 0 | 1 | 2; result: string | Buffer | null };
+
+/** A few long results hold much of all text, and are seldom read. */
+const DEFLATE_FROM_LENGTH = 16 * 1024;
+const packed = (result: string | null): Row['result'] =>
+  result && result.length >= DEFLATE_FROM_LENGTH ? deflateRawSync(result, { level: 1 }) : result;
+const unpacked = (result: Row['result']): string | null =>
+  Buffer.isBuffer(result) ? inflateRawSync(result).toString() : result;
 
 /** Our copy of every message. Its signals fire inside the writing transaction, so an index can keep in step. */
 export class Messages {
@@ -32,7 +40,7 @@ export class Messages {
       messageId(conversation, Math.max(0, from)),
       messageId(conversation, Math.min(to, MAX_MESSAGES)),
     );
-    return rows.map((row) => ({ ...row, role: ROLES[row.role] }));
+    return rows.map((row) => ({ ...row, role: ROLES[row.role], result: unpacked(row.result) }));
   }
 
   at(conversation: number, position: number): Message | undefined {
@@ -41,7 +49,15 @@ export class Messages {
 
   add(message: Message): void {
     const { id, role, time, tool, text, result } = message;
-    this.store.run('INSERT INTO messages VALUES (?, ?, ?, ?, ?, ?)', id, ROLES.indexOf(role), time, tool, text, result);
+    this.store.run(
+      'INSERT INTO messages VALUES (?, ?, ?, ?, ?, ?)',
+      id,
+      ROLES.indexOf(role),
+      time,
+      tool,
+      text,
+      packed(result),
+    );
     this.added.emit(message);
   }
 

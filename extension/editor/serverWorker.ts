@@ -7,6 +7,7 @@ import { showFailure } from './notices';
 const RESTART_MS = 1000;
 /** With a limit, running out of memory ends the worker and not the extension host. */
 const MAX_HEAP_MB = 2048;
+const MAX_YOUNG_HEAP_MB = 48;
 
 /** Runs this window's candidate for the server, off the main thread. */
 export function hostServer(bundle: string, paths: Paths): vscode.Disposable {
@@ -20,7 +21,10 @@ export function hostServer(bundle: string, paths: Paths): vscode.Disposable {
   }
 
   function start(): void {
-    worker = new Worker(bundle, { workerData: paths.home, resourceLimits: { maxOldGenerationSizeMb: MAX_HEAP_MB } });
+    worker = new Worker(bundle, {
+      workerData: paths.home,
+      resourceLimits: { maxOldGenerationSizeMb: MAX_HEAP_MB, maxYoungGenerationSizeMb: MAX_YOUNG_HEAP_MB },
+    });
     worker.on('message', (message: unknown) => report(WorkerReport.parse(message).problem));
     worker.on('error', (error) => report(`its server failed (${error.message}) and is being restarted.`));
     worker.on('exit', () => (timer = setTimeout(start, RESTART_MS)));

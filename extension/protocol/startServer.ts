@@ -17,6 +17,9 @@ import { dataFolderUnusable } from './errors';
 /** Many clients lose the same server at once; one start in this time serves them all. */
 const START_INTERVAL_MS = 1500;
 
+/** An import makes much short-lived garbage, for which V8 would otherwise take a hundred megabytes. */
+const SERVER_FLAGS = ['--max-semi-space-size=16', '--single-threaded-gc'];
+
 export const currentRuntimeFile = (paths: Paths): string => join(paths.runtimes, 'current.json');
 export const startingMark = (paths: Paths): string => join(paths.run, 'starting');
 
@@ -50,7 +53,7 @@ export function startServer(paths: Paths): void {
   try {
     writeFileSync(startingMark(paths), String(process.pid));
     const runtime = runtimeToStart(paths);
-    startDetached(paths, runtime, [bundlePath(runtime, 'server'), '--on-demand']);
+    startDetached(paths, runtime, [...SERVER_FLAGS, bundlePath(runtime, 'server'), '--on-demand']);
   } catch (error) {
     throw dataFolderUnusable(paths.home, error);
   }

@@ -20,12 +20,10 @@ const { query: queries } = fc.letrec<any>((tie) => ({
   term: fc.oneof(
     word.map((each) => ({ text: each.toUpperCase(), holds: inSome((words) => words.includes(each)) })),
     fc.constant({ text: 're*', holds: inSome((words) => words.some((each) => each.startsWith('re'))) }),
-    fc
-      .tuple(word, word)
-      .map(([a, b]) => ({
-        text: `"${a} ${b}"`,
-        holds: inSome((words) => ` ${words.join(' ')} `.includes(` ${a} ${b} `)),
-      })),
+    fc.tuple(word, word).map(([a, b]) => ({
+      text: `"${a} ${b}"`,
+      holds: inSome((words) => ` ${words.join(' ')} `.includes(` ${a} ${b} `)),
+    })),
   ),
   operand: fc.oneof(
     { maxDepth: 2 },

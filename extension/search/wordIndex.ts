@@ -4,11 +4,13 @@ import type { Message, Messages } from '../conversations/messages';
 import { parseJson } from '../platform/json';
 import type { Store } from '../store/store';
 import type { Expression } from './ftsExpression';
-import { NAME_BREAK, nameParts, normalise } from './words';
+import { indexedText } from './words';
 
 /** Text per table. SQLite cannot pause a query or a merge, so this bounds how long either blocks the server. */
 const SHARD_LENGTH = 48_000_000;
 const PURGE_STEP_PAGES = 200;
+/** Fewer, larger merges than FTS5's default, and one segment for each transaction. */
+const FTS_SETTINGS = { automerge: 16, crisismerge: 48, hashsize: 16 * 1024 * 1024 };
 
 /** A hit is a message's id with what kind of message it is, so that ranking reads no other table. */
 export const HIT_KINDS = { talk: 0, tool: 1, searchCall: 2 } as const;
@@ -33,7 +35,7 @@ function kindOf({ tool, text }: Message): number {
 /** The full-text index. It holds no text, only which messages have which words. */
 export class WordIndex {
   private cached: Shard[] | undefined;
-  private readonly unsaved = new Set<Shard>();
+  private readonly held: Message[] = [];
 
   constructor(
     private readonly store: Store,
@@ -78,22 +80,39 @@ export class WordIndex {
     }
   }
 
+  /** Held until the transaction ends: many other statements make FTS5 write out a small segment, which must then be merged. */
   private add(message: Message): void {
-    const conversation = conversationOf(message.id);
-    const text = searchableText(message);
-    const shard = this.writableShard(conversation);
-    const words = `${normalise(text)}${NAME_BREAK}${nameParts(text)}`;
-    this.store.run(
-      `INSERT INTO words_${shard.first} (rowid, words) VALUES (?, ?)`,
-      message.id * KIND_COUNT + kindOf(message),
-      words,
-    );
-    shard.last = Math.max(shard.last, conversation);
-    shard.length += text.length;
-    this.save(shard);
+    if (this.held.push(message) > 1) return;
+    this.store.follow({
+      finish: () => this.writeHeld(),
+      undo: () => {
+        this.held.length = 0;
+        this.cached = undefined;
+      },
+    });
+  }
+
+  private writeHeld(): void {
+    const grown = new Set<Shard>();
+    for (const message of this.held.splice(0)) {
+      const conversation = conversationOf(message.id);
+      const text = searchableText(message);
+      const shard = this.writableShard(conversation);
+      this.store.run(
+        `INSERT INTO words_${shard.first} (rowid, words) VALUES (?, ?)`,
+        message.id * KIND_COUNT + kindOf(message),
+        indexedText(text),
+      );
+      shard.last = Math.max(shard.last, conversation);
+      shard.length += text.length;
+      grown.add(shard);
+    }
+    for (const { first, last, length } of grown)
+      this.store.run('INSERT OR REPLACE INTO word_shards VALUES (?, ?, ?)', first, last, length);
   }
 
   private remove(from: number, to: number): void {
+    this.writeHeld();
     const shard = this.shardOf(conversationOf(from));
     if (shard)
       this.store.run(
@@ -108,27 +127,12 @@ export class WordIndex {
     if (shard && (shard !== this.shards.at(-1) || conversation <= shard.last || shard.length < this.shardLength))
       return shard;
     const added = { first: shard ? conversation : 0, last: conversation, length: 0 };
-    this.save(added);
     this.store.run(
       `CREATE VIRTUAL TABLE words_${added.first} USING fts5(words, content='', contentless_delete=1, tokenize='ascii')`,
     );
+    for (const [name, value] of Object.entries(FTS_SETTINGS))
+      this.store.run(`INSERT INTO words_${added.first} (words_${added.first}, rank) VALUES (?, ?)`, name, value);
     this.shards.push(added);
     return added;
-  }
-
-  /** Once for each transaction, not for each message. */
-  private save(shard: Shard): void {
-    if (this.unsaved.has(shard)) return;
-    this.unsaved.add(shard);
-    this.store.follow({
-      finish: () => {
-        this.unsaved.delete(shard);
-        this.store.run('INSERT OR REPLACE INTO word_shards VALUES (?, ?, ?)', shard.first, shard.last, shard.length);
-      },
-      undo: () => {
-        this.unsaved.clear();
-        this.cached = undefined;
-      },
-    });
   }
 }

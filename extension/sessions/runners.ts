@@ -16,6 +16,8 @@ import type { Bindings } from './bindings';
 import type { RunnerHost, SessionRecord, Sessions } from './sessions';
 
 export const RUNNER_START_MS = 20_000;
+/** There is one for each agent, so they trade a little speed for memory. */
+const RUNNER_FLAGS = ['--max-semi-space-size=1', '--max-opt=1'];
 const RECONNECT_MS = 10;
 const STORE_RETRY_MS = 1000;
 const RECOVERY_WAIT_MS = 1000;
@@ -60,7 +62,12 @@ export class Runners implements Disposable {
   start(host: RunnerHost, launch: Launch): void {
     for (const folder of [this.paths.requests(launch.sessionId), this.paths.replies(launch.sessionId)])
       mkdirSync(folder, { recursive: true, mode: 0o700 });
-    startDetached(this.paths, this.runtime, [bundlePath(this.runtime, 'runner')], JSON.stringify(launch));
+    startDetached(
+      this.paths,
+      this.runtime,
+      [...RUNNER_FLAGS, bundlePath(this.runtime, 'runner')],
+      JSON.stringify(launch),
+    );
     this.follow(launch.sessionId, host);
   }
 

@@ -1,65 +1,61 @@
 import { randomUUID } from 'node:crypto';
-import * as z from 'zod/mini';
-import { Activity, Session } from '../protocol/session';
+import type { Activity, Session } from '../protocol/session';
 import { Records } from '../store/records';
 import type { Store } from '../store/store';
 
-const text = z.nullable(z.string());
-const time = z.nullable(z.number());
-
-const RunnerHost = z.object({
-  kind: z.literal('runner'),
-  launchId: z.string(),
-  since: z.number(),
+export interface RunnerHost {
+  kind: 'runner';
+  launchId: string;
+  since: number;
   /** The agent's, once it has started. */
-  pid: z.nullable(z.int()),
-});
-export type RunnerHost = z.infer<typeof RunnerHost>;
+  pid: number | null;
+}
 
 /** A process that we did not start: `vela shell`, an integrated terminal's shell, or an agent typed into either. */
-const ProcessHost = z.object({ kind: z.enum(['shell', 'terminal', 'outside']), pid: z.int(), started: z.string() });
-export type ProcessHost = z.infer<typeof ProcessHost>;
+export interface ProcessHost {
+  kind: 'shell' | 'terminal' | 'outside';
+  pid: number;
+  started: string;
+}
 
-const SessionRecord = z.object({
-  ...Activity.shape,
-  id: z.string(),
+export interface SessionRecord extends Activity {
+  id: string;
   /** Only a name that someone gave it. */
-  name: text,
-  agent: text,
-  view: Session.shape.view,
-  kind: Session.shape.kind,
-  project: z.string(),
+  name: string | null;
+  agent: string | null;
+  view: Session['view'];
+  kind: Session['kind'];
+  project: string;
   /** Where it was launched, and so where it resumes. */
-  cwd: z.string(),
-  parentId: text,
-  conversation: z.nullable(z.int()),
+  cwd: string;
+  parentId: string | null;
+  conversation: number | null;
   /** The conversation that it was forked from, and how long that was then. */
-  forkOf: z.nullable(z.object({ conversation: z.int(), count: z.int() })),
-  agentHome: text,
-  model: text,
-  effort: text,
-  permissionMode: text,
+  forkOf: { conversation: number; count: number } | null;
+  agentHome: string | null;
+  model: string | null;
+  effort: string | null;
+  permissionMode: string | null;
   /** The first message, until the agent has taken it. */
-  task: text,
+  task: string | null;
   /** Names the session until its transcript does. */
-  opening: text,
-  token: z.string(),
+  opening: string | null;
+  token: string;
   /** The request that created it, so that a retry finds it. */
-  requestId: text,
+  requestId: string | null;
   /** What keeps it live. */
-  host: z.nullable(z.union([RunnerHost, ProcessHost])),
-  stopping: z.boolean(),
+  host: RunnerHost | ProcessHost | null;
+  stopping: boolean;
   /** Found as a transcript, and never run by us. */
-  found: z.boolean(),
-  changedAt: z.number(),
-  archivedAt: time,
-  deletedAt: time,
-});
-export type SessionRecord = z.infer<typeof SessionRecord>;
+  found: boolean;
+  changedAt: number;
+  archivedAt: number | null;
+  deletedAt: number | null;
+}
 
 export class Sessions extends Records<string, SessionRecord> {
   constructor(store: Store) {
-    super(store, { name: 'sessions', key: 'id', schema: SessionRecord, keyOf: ({ id }) => id });
+    super(store, { name: 'sessions', key: 'id', keyOf: ({ id }) => id });
   }
 
   create(fields: Pick<SessionRecord, 'project' | 'cwd'> & Partial<SessionRecord>): SessionRecord {

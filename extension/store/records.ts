@@ -1,5 +1,3 @@
-import type * as z from 'zod/mini';
-import { parseJson } from '../platform/json';
 import { Signal } from '../platform/signal';
 import type { Store } from './store';
 
@@ -18,13 +16,11 @@ export class Records<Key extends string | number, T extends object> {
 
   constructor(
     protected readonly store: Store,
-    private readonly table: { name: string; key: string; schema: z.ZodMiniType<T>; keyOf(record: T): Key },
+    private readonly table: { name: string; key: string; keyOf(record: T): Key },
   ) {
     const json = store.value<string>(`SELECT '[' || ifnull(group_concat(record), '') || ']' FROM ${table.name}`);
-    for (const stored of parseJson(json ?? '') as unknown[]) {
-      const record = table.schema.parse(stored);
-      this.byKey.set(table.keyOf(record), record);
-    }
+    // The store's schema version vouches for their shape, so changing a record's fields takes a migration.
+    for (const record of JSON.parse(json ?? '[]') as T[]) this.byKey.set(table.keyOf(record), record);
   }
 
   get(key: Key | null | undefined): T | undefined {

@@ -1,7 +1,6 @@
 import assert from 'node:assert/strict';
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import * as z from 'zod/mini';
 import { scratchFolder } from '../../test/support/world';
 import { Records } from './records';
 import { NotOwnerError, Store } from './store';
@@ -82,10 +81,10 @@ suite('the store', () => {
 
   test('a failed transaction takes back the records in memory, and announces nothing', async () => {
     const store = await open();
-    const notes = new Records(store, {
+    const notes = new Records<string, any>(store, {
       name: 'notes',
       key: 'id',
-      schema: z.object({ id: z.string(), n: z.number() }),
+
       keyOf: ({ id }) => id,
     });
     notes.put({ id: 'a', n: 1 });

@@ -11,9 +11,9 @@ import { scrubPage } from './scrubPage';
 /** A native `sqlite3` sees none of our locks, and on exit would delete a live log that bore SQLite's usual name. */
 export const LOG_SUFFIX = '-log';
 
-const CHECKPOINT_PAGES = 1000;
-const SETTINGS = `PRAGMA page_size = 8192; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
-  PRAGMA cache_size = -16384; PRAGMA temp_store = MEMORY; PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 33554432;
+const CHECKPOINT_PAGES = 500;
+const SETTINGS = `PRAGMA page_size = 16384; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
+  PRAGMA cache_size = -16384; PRAGMA temp_store = MEMORY; PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 1048576;
   PRAGMA wal_autocheckpoint = ${CHECKPOINT_PAGES}`;
 /** Where the header says that a file needs a log, which a plain copy does not. */
 const JOURNAL_MODE_OFFSET = 18;
@@ -167,6 +167,11 @@ export class Store {
         if (this.isOpen) this.open.script(`PRAGMA wal_autocheckpoint = ${CHECKPOINT_PAGES}`);
       }
     });
+  }
+
+  /** Gives back the space that a burst of writes took in the log. */
+  emptyLog(): Promise<void> {
+    return this.inTurn(() => Promise.resolve(this.checkpoint()));
   }
 
   /** Leaves deleted text nowhere: not in the log, and not in the backups that migrations made. */

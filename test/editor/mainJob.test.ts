@@ -171,6 +171,8 @@ suite('the main job in VS Code', function () {
     for (let round = 0; round < 3; round++) {
       await window.reload();
       await window.terminal('panel').shows('Started Asker');
+      // VS Code saves the layout of its own terminals half a second late, and loses them to a reload before that.
+      await window.page.waitForTimeout(2000);
       await eventually(async () => assert.deepEqual((await window.tabs()).sort(), names));
     }
     assert.deepEqual(await pids(), before);

@@ -51,7 +51,7 @@ export class Workbench {
 
   /** The tree's rows, indented by depth. */
   rows() {
-    return this.page.locator('.sidebar .monaco-list-row').evaluateAll((rows) =>
+    return this.page.locator('.sidebar .monaco-list-row:not(.monaco-tree-sticky-row)').evaluateAll((rows) =>
       rows
         .sort((a, b) => Number(a.dataset.index) - Number(b.dataset.index))
         .map((row) => {

@@ -1,18 +1,19 @@
 import loadSqlite, { type Database as Handle, type Sqlite3Static } from '@sqlite.org/sqlite-wasm';
 import { installFileVfs, type FileVfs, type VfsRules } from './fileVfs';
 
-export type SqlValue = string | number | null;
+export type SqlValue = string | number | Buffer | null;
 
 /** SQLite's C functions as the WASM module exports them. Pointers are offsets into its memory. */
 interface Native {
   sqlite3_malloc(bytes: number): number;
   sqlite3_bind_text(statement: number, index: number, text: number, bytes: number, free: number): number;
+  sqlite3_bind_blob(statement: number, index: number, blob: number, bytes: number, free: number): number;
   sqlite3_bind_int64(statement: number, index: number, value: bigint): number;
   sqlite3_bind_double(statement: number, index: number, value: number): number;
   sqlite3_step(statement: number): number;
   sqlite3_column_type(statement: number, column: number): number;
   sqlite3_column_double(statement: number, column: number): number;
-  sqlite3_column_text(statement: number, column: number): number;
+  sqlite3_column_blob(statement: number, column: number): number;
   sqlite3_column_bytes(statement: number, column: number): number;
   sqlite3_reset(statement: number): number;
   sqlite3_clear_bindings(statement: number): number;
@@ -118,10 +119,17 @@ export class Database {
         ? native.sqlite3_bind_int64(statement, index, BigInt(value))
         : native.sqlite3_bind_double(statement, index, value);
     const bytes = Buffer.byteLength(value);
-    const text = native.sqlite3_malloc(bytes + 1) >>> 0;
-    if (text === 0) return capi.SQLITE_NOMEM;
-    this.heap.write(value, text, bytes);
-    return native.sqlite3_bind_text(statement, index, text, bytes, capi.SQLITE_WASM_DEALLOC);
+    const copy = native.sqlite3_malloc(bytes + 1) >>> 0;
+    if (copy === 0) return capi.SQLITE_NOMEM;
+    if (typeof value === 'string') this.heap.write(value, copy, bytes);
+    else value.copy(this.heap, copy);
+    return native[typeof value === 'string' ? 'sqlite3_bind_text' : 'sqlite3_bind_blob'](
+      statement,
+      index,
+      copy,
+      bytes,
+      capi.SQLITE_WASM_DEALLOC,
+    );
   }
 
   private column(statement: number, column: number): SqlValue {
@@ -131,8 +139,11 @@ export class Database {
     if (type === capi.SQLITE_NULL) return null;
     if (type === capi.SQLITE_INTEGER || type === capi.SQLITE_FLOAT)
       return native.sqlite3_column_double(statement, column);
-    const text = native.sqlite3_column_text(statement, column) >>> 0;
-    return this.heap.toString('utf8', text, text + native.sqlite3_column_bytes(statement, column));
+    const start = native.sqlite3_column_blob(statement, column) >>> 0;
+    const end = start + native.sqlite3_column_bytes(statement, column);
+    return type === capi.SQLITE_BLOB
+      ? Buffer.from(this.heap.subarray(start, end))
+      : this.heap.toString('utf8', start, end);
   }
 
   private check(code: number): void {
