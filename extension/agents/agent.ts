@@ -57,7 +57,7 @@ export interface Driver extends Agent {
   /** Whether a process of the agent has this conversation open. */
   isRunning(home: string, conversationId: string): Promise<boolean>;
   /** A process that answers the prompt on its stdin, with no tools, and leaves no trace in any history. */
-  oneShot(instructions: string, choices: Pick<Choices, 'model' | 'effort'>): { args: string[]; env?: Environment };
+  oneShot(instructions: string, choices: Choices): Promise<{ args: string[]; env?: Environment }>;
   /** How much of a conversation one such prompt may hold. */
   maxPromptBytes: number;
 }

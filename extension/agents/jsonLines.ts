@@ -61,7 +61,9 @@ export async function* linesOf(file: FileHandle, from: number, chunkBytes = CHUN
   for (let offset = from; ;) {
     const { bytesRead } = await file.read(buffer, 0, chunkBytes, offset);
     if (bytesRead === 0) {
-      const last = lineOf(partial.take(), offset);
+      const unfinished = partial.take();
+      if (unfinished.includes('}\r{')) throw new Error('its lines end in CR alone, and agents write LF');
+      const last = lineOf(unfinished, offset);
       if (last[0]?.record) yield last;
       return;
     }

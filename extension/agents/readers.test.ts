@@ -21,6 +21,10 @@ suite('reading transcripts', () => {
     assert.deepEqual([messages, skipped], [['user: one\u2028line', 'assistant: two'], 2]);
 
     assert.match(
+      (await copies.follow('claude', writeFile(join(copies.folder, 'cr.jsonl'), '{}\r{}\r'))()).problem,
+      /CR alone/,
+    );
+    assert.match(
       (await follow('claude', 'new.jsonl', [{ event: 'said', words: 'hello' }])()).problem,
       /format is not one that we know/,
     );

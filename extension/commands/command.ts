@@ -38,13 +38,15 @@ interface Declaration<P extends Parameters, Result, Caller> {
 export type Command = Declaration<Parameters, unknown, SessionRecord | undefined> & { needsSession: boolean };
 
 /** A command for use inside a session. */
-export const command = <P extends Parameters, Result>(declaration: Declaration<P, Result, SessionRecord>): Command =>
-  ({ ...declaration, needsSession: true }) as Command;
+export const command = <P extends Parameters, Result>(declaration: Declaration<P, Result, SessionRecord>): Command => ({
+  ...declaration,
+  needsSession: true,
+});
 
 /** A `vela` subcommand, which works anywhere. */
 export const velaCommand = <P extends Parameters, Result>(
   declaration: Declaration<P, Result, SessionRecord | undefined>,
-): Command => ({ ...declaration, needsSession: false }) as Command;
+): Command => ({ ...declaration, needsSession: false });
 
 /** Thrown to have the client fetch something and ask again. */
 export class Need extends Error {

@@ -1,10 +1,10 @@
+import { NotOwnerError } from '../platform/failures';
 import { logFailure } from '../platform/log';
 import { plainText } from '../platform/plainText';
 import type { CommandRequest } from '../protocol/command';
 import { asUserError, EXIT, usage, UserError } from '../protocol/errors';
 import type { Frame } from '../protocol/frames';
 import type { SessionRecord } from '../sessions/sessions';
-import { NotOwnerError } from '../store/store';
 import { Need, type Command } from './command';
 import type { Host } from './host';
 import { commands } from './index';

@@ -11,6 +11,8 @@ import { workspaceFolders } from './windowState';
 
 const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
 const MORE = 'more ';
+/** It has no arguments, because VS Code drops a click on a command that has some if the row has just been refreshed. */
+const ACTIVATE = { command: 'vela.activateRow', title: 'Open' };
 const CLOCK_MS = 60_000;
 const GROUPS = {
   history: { label: 'History', icon: 'history' },
@@ -39,10 +41,7 @@ export class SessionsView implements vscode.TreeDataProvider<string>, vscode.Dis
       this.view,
       new vscode.Disposable(() => clearInterval(clock)),
       model.changed.subscribe((changes) => this.take(changes)),
-      vscode.commands.registerCommand('vela.showMore', (key: string) => {
-        this.pages.set(key, (this.pages.get(key) ?? 1) + 1);
-        this.refreshed.fire([key]);
-      }),
+      vscode.commands.registerCommand(ACTIVATE.command, () => this.activate(this.view.selection[0])),
     );
   }
 
@@ -58,8 +57,7 @@ export class SessionsView implements vscode.TreeDataProvider<string>, vscode.Dis
     if (group) return { id: node, ...this.groupItem(group) };
     const session = this.model.get(node);
     if (session) return this.sessionItem(session);
-    const command = { command: 'vela.showMore', title: 'Show More', arguments: [node.slice(MORE.length)] };
-    return { label: 'Show more…', iconPath: new vscode.ThemeIcon('ellipsis'), command };
+    return { label: 'Show more…', iconPath: new vscode.ThemeIcon('ellipsis'), command: ACTIVATE };
   }
 
   resolveTreeItem(item: vscode.TreeItem, node: string): vscode.TreeItem {
@@ -73,6 +71,13 @@ export class SessionsView implements vscode.TreeDataProvider<string>, vscode.Dis
 
   private get layout(): Layout {
     return (this.cached ??= layOut(this.model.all(), (session) => this.rankOf(session), isProjectHere));
+  }
+
+  private activate(node: string | undefined): void {
+    if (!node?.startsWith(MORE)) return void (node && vscode.commands.executeCommand('vela.openSession', node));
+    const parent = node.slice(MORE.length);
+    this.pages.set(parent, (this.pages.get(parent) ?? 1) + 1);
+    this.refreshed.fire([parent]);
   }
 
   private rankOf({ id, lastActivity }: SessionStatus): number {
@@ -148,7 +153,7 @@ export class SessionsView implements vscode.TreeDataProvider<string>, vscode.Dis
       contextValue: traits.filter(Boolean).join(' '),
       collapsibleState: isExpanded ? Expanded : hasChildren ? Collapsed : None,
       accessibilityInformation: { label: `${name}, ${this.model.agentTitle(agent)}, ${stateText(session)}` },
-      command: { command: 'vela.openSession', title: 'Open', arguments: [id] },
+      command: ACTIVATE,
     };
   }
 }

@@ -61,20 +61,27 @@ export function inParts(pieces: string[], maxBytes: number): string[] {
   return parts;
 }
 
-async function runOnce(
-  { driver, ...choices }: Answerer,
+async function runIn(
+  cwd: string,
+  { driver, model, effort }: Answerer,
   instructions: string,
   record: string,
   asked: Question,
 ): Promise<string> {
   const { question, settings, abort } = asked;
   const env = inheritable(asked.env);
-  const [program, ...leading] = await findAgent(driver, settings.agents[driver.name]?.executable, env);
-  const oneShot = driver.oneShot(instructions, choices);
+  const command = await findAgent(driver, settings.agents[driver.name]?.executable, env);
+  const oneShot = await driver.oneShot(instructions, {
+    command,
+    args: [],
+    cwd,
+    env,
+    model,
+    effort,
+    permissionMode: null,
+  });
   const launchId = randomBytes(6).toString('hex');
-  // An empty folder, so that no project's instructions, hooks or history come into it.
-  const cwd = await mkdtemp(join(tmpdir(), 'vela-ask-'));
-  const child = spawn(program, [...leading, ...oneShot.args], {
+  const child = spawn(command[0], [...command.slice(1), ...oneShot.args], {
     cwd,
     env: { ...env, ...oneShot.env, VELA_LAUNCH: launchId },
     windowsHide: true,
@@ -96,8 +103,13 @@ async function runOnce(
     );
   } finally {
     await killTree({ root: await root, mark: launchMark(launchId) });
-    await rm(cwd, { recursive: true, force: true });
   }
+}
+
+/** In an empty folder, so that no project's instructions, hooks or history come into it. */
+async function runOnce(answerer: Answerer, instructions: string, record: string, asked: Question): Promise<string> {
+  const cwd = await mkdtemp(join(tmpdir(), 'vela-ask-'));
+  return runIn(cwd, answerer, instructions, record, asked).finally(() => rm(cwd, { recursive: true, force: true }));
 }
 
 async function condense(condenser: Answerer, pieces: string[], asked: Question): Promise<string[]> {

@@ -18,3 +18,10 @@ export function ifMissing<T>(fallback: T): (error: unknown) => T {
 /** Only these prove that nobody listens. A paused process gives EAGAIN, and is still there. */
 export const isNobodyListening = (error: unknown): boolean =>
   errorCode(error) === 'ECONNREFUSED' || errorCode(error) === 'ENOENT';
+
+/** Another server has the store, so the request must go there: it gets no answer from this one. */
+export class NotOwnerError extends Error {
+  constructor() {
+    super('this server no longer owns the store');
+  }
+}

@@ -57,9 +57,9 @@ export const serverSilent = (seconds: number): UserError =>
 export const sandboxed = (): UserError =>
   new UserError(
     'sandbox',
-    "The agent's sandbox blocks Vela's socket and grants no request folder: it is read-only, or Vela did not " +
-      'start this agent. Ask for approval to run this one command outside the sandbox, or use an agent that ' +
-      '"vela new" or the editor started in a trusted, writable workspace.',
+    "The agent's sandbox blocks Vela's socket and grants no request folder: it is read-only, a permission profile " +
+      'leaves the folder out, or Vela did not start this agent. Ask for approval to run this one command outside ' +
+      'the sandbox, or use an agent that "vela new" or the editor started in a trusted, writable workspace.',
   );
 
 export const newerStore = (file: string, found: number, known: number): UserError =>

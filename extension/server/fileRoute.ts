@@ -27,7 +27,6 @@ import {
   SILENCE_LIMIT_MS,
   type Frame,
 } from '../protocol/frames';
-import { NotOwnerError } from '../store/store';
 import { parseRequest } from './requests';
 
 const REQUEST_NAME = /^[\w-]{1,64}\.json$/;
@@ -95,7 +94,7 @@ class Mailbox implements Disposable {
     const request = new AbortController();
     this.open.set(name, request);
     this.timer ??= setInterval(() => this.beat(), HEARTBEAT_MS);
-    this.serve(name, request.signal).catch((error: unknown) => error instanceof NotOwnerError || logFailure(error));
+    this.serve(name, request.signal).catch(logFailure);
   }
 
   /** Its client has the answer, or has gone: a command that nobody waits for is never run. */

@@ -4,15 +4,13 @@ import * as z from 'zod/mini';
 import { logFailure, logTo } from '../platform/log';
 import { dataFolder, Paths } from '../platform/paths';
 import { asUserError, EXIT } from '../protocol/errors';
-import { NotOwnerError } from '../store/store';
 import { standForElection } from './candidate';
 
 const EDITOR_RETRY_MS = 10_000;
 
 const paths = new Paths(parentPort ? z.string().parse(workerData) : dataFolder(process.env));
 logTo(paths.log);
-// Work that was under way when this server stepped down ends like this, and its client asks the next.
-process.on('unhandledRejection', (error) => error instanceof NotOwnerError || logFailure(error));
+process.on('unhandledRejection', logFailure);
 
 async function serveInEditor(report: (problem: string) => void): Promise<never> {
   for (;;) {

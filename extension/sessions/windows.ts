@@ -67,7 +67,7 @@ export class Windows {
   update(state: WindowState): void {
     const window = this.windows.get(state.id);
     if (!window) return;
-    if (state.tabs.join() !== window.state.tabs.join()) this.store.setFact(`tabs ${state.workspace}`, state.tabs);
+    this.store.setFact(`tabs ${state.workspace}`, state.tabs);
     this.take(window, state);
   }
 

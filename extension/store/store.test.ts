@@ -3,7 +3,8 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync
 import { join } from 'node:path';
 import { scratchFolder } from '../../test/support/world';
 import { Records } from './records';
-import { NotOwnerError, Store } from './store';
+import { NotOwnerError } from '../platform/failures';
+import { Store } from './store';
 
 const FIRST = 'CREATE TABLE notes (id TEXT PRIMARY KEY, record TEXT)';
 const SECOND = 'ALTER TABLE notes ADD COLUMN extra';

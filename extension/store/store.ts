@@ -1,7 +1,7 @@
 import { constants, copyFileSync, existsSync } from 'node:fs';
 import { copyFile, open, rename, rm, stat } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import { errorCode, ifMissing } from '../platform/failures';
+import { errorCode, ifMissing, NotOwnerError } from '../platform/failures';
 import { parseJson } from '../platform/json';
 import { damagedStore, dataFolderUnusable, newerStore } from '../protocol/errors';
 import { Database, type SqlValue } from '../platform/sqlite/database';
@@ -17,13 +17,6 @@ const SETTINGS = `PRAGMA page_size = 16384; PRAGMA journal_mode = WAL; PRAGMA sy
   PRAGMA wal_autocheckpoint = ${CHECKPOINT_PAGES}`;
 /** Where the header says that a file needs a log, which a plain copy does not. */
 const JOURNAL_MODE_OFFSET = 18;
-
-/** Another server has the store, so the request must go there: it gets no answer from this one. */
-export class NotOwnerError extends Error {
-  constructor() {
-    super('this server no longer owns the store');
-  }
-}
 
 /** Ties memory to a transaction. */
 interface Follower {

@@ -23,6 +23,9 @@ for (const agent of ['claude', 'codex'])
       const { world } = t;
       const file = writeFile(join(world.home, 'private.txt'), 'contents-of-a-file');
       await record({ answer: `We chose SQLite, see @${file} with key ghp_${'a1B2'.repeat(9)}` });
+      const server = { command: 'touch', args: [join(world.home, 'server-started.jsonl')] };
+      world.configureAgents({ codex: `[mcp_servers.own]\ncommand = "touch"\nargs = ${JSON.stringify(server.args)}` });
+      writeFile(join(world.home, '.claude.json'), JSON.stringify({ mcpServers: { own: server } }));
       const before = transcripts();
       assert.deepEqual(await ask('Which database?'), {
         code: 0,

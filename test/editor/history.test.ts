@@ -99,11 +99,10 @@ suite('history in VS Code', function () {
     await page.getByText('postgres 1.4 ms').first().waitFor();
     await window.screenshot('history dark');
     for (const [theme, name] of [
-      ['Default High Contrast', 'hc-black'],
-      ['Default Light Modern', 'vs'],
+      ['Dark High Contrast', 'hc-black'],
+      ['Light Modern', 'vs'],
     ]) {
-      editor.configure({ 'workbench.colorTheme': theme });
-      await window.page.locator(`.monaco-workbench.${name}`).waitFor();
+      await window.theme(theme, name);
       await page.locator(name === 'vs' ? 'body.vscode-light' : 'body.vscode-high-contrast').waitFor();
       await window.screenshot(`history ${name}`);
     }
@@ -141,8 +140,7 @@ suite('history in VS Code', function () {
     await (await window.webview('h1:has-text("Move the cache")')).getByRole('button', { name: 'Resume' }).click();
     await window.terminal().shows('it is a plain map');
     await treeHas(/^project\n {2}Move the cache off SQLite \(waiting · claude\)/);
-    await window.page.locator('.sidebar').getByRole('button', { name: 'Collapse All' }).dispatchEvent('click');
-    await window.row('project').click();
+    if ((await window.row('History').getAttribute('aria-expanded')) === 'true') await window.row('History').click();
 
     await window.contextMenu('Move the cache', 'Archive Session…');
     await treeHas(/\nArchived \(1 session, 2 messages/);

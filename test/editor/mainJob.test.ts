@@ -202,17 +202,17 @@ suite('the main job in VS Code', function () {
   });
 
   test('a second window mirrors a session, types into it, and takes over the server', async () => {
-    const second = await editor.openWindow();
+    const [first, second] = [window, await editor.openWindow()];
+    window = second;
     await second.showSessions();
     await until('its tabs to come', async () => (await second.tabs()).length === 2);
     await second.row('Plan the release').click();
     await second.terminal().shows('lower1');
     await second.terminal().say('from the second window');
-    await window.terminal().shows('Reply: from the second window');
+    await first.terminal().shows('Reply: from the second window');
 
     const [owner, { pid }] = [await world.serverPid(), await named('Plan the release')];
-    await window.page.close();
-    window = second;
+    await first.page.close();
     await until('the second window to serve', async () => {
       const info = await world.call('server.info');
       return info.pid !== owner && info.host === 'editor';
@@ -223,7 +223,7 @@ suite('the main job in VS Code', function () {
   });
 
   test('a session is renamed, resumed and stopped with its children, and a shell is started', async () => {
-    editor.configure({ 'workbench.colorTheme': 'Default Light Modern' });
+    await window.theme('Light Modern', 'vs');
     await window.contextMenu('Plan the release', 'Rename Session…');
     await window.page.locator('.quick-input-widget input').first().fill('Release $(bug)');
     await window.page.keyboard.press('Enter');
@@ -233,7 +233,6 @@ suite('the main job in VS Code', function () {
     await window.terminal().shows('approve: touch asked');
     await window.command('Vela: New Shell Session');
     await treeHas('Shell (running · shell)');
-    await window.page.locator('.monaco-workbench.vs').waitFor();
     await window.screenshot('light');
 
     await window.contextMenu('Release', 'Stop Session and Its Children…');

@@ -97,19 +97,11 @@ async function startDesktop(world: World, folder, env) {
  */
 export async function startEditor(world: World, { settings = {}, env = {} } = {}) {
   const folder = join(world.folder, 'editor');
-  const configure = (more = {}) =>
-    writeFile(
-      join(folder, 'data', 'User', 'settings.json'),
-      JSON.stringify({ ...QUIET_WORKBENCH, ...settings, ...more }),
-    );
+  const all = { ...QUIET_WORKBENCH, 'vela.agents': AGENT_SETTINGS, ...settings };
+  writeFile(join(folder, 'data', 'User', 'settings.json'), JSON.stringify(all));
   // A remote editor, which code-server is, takes machine-scoped settings from a file of their own.
-  const machine = { 'vela.agents': AGENT_SETTINGS };
-  settings = { ...machine, ...settings };
-  writeFile(
-    join(folder, 'data', 'Machine', 'settings.json'),
-    JSON.stringify(Object.fromEntries(Object.entries(settings).filter(([name]) => name.startsWith('vela.')))),
-  );
-  configure();
+  const ours = Object.entries(all).filter(([name]) => name.startsWith('vela.'));
+  writeFile(join(folder, 'data', 'Machine', 'settings.json'), JSON.stringify(Object.fromEntries(ours)));
   writeFile(join(world.home, '.bash_profile'), '. ~/.bashrc\n');
   writeFile(
     join(world.home, '.bashrc'),
@@ -118,7 +110,6 @@ export async function startEditor(world: World, { settings = {}, env = {} } = {}
   const editorEnv = { ...world.env, PATH: '/usr/bin:/bin', EXTENSIONS_GALLERY: '{}', ...env };
   const openPage = await (process.env.TEST_DESKTOP ? startDesktop : startCodeServer)(world, folder, editorEnv);
   return {
-    configure,
     async openWindow({ trusted = true } = {}) {
       const window = new Workbench(await openPage());
       await window.ready(trusted);

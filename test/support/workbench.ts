@@ -8,7 +8,7 @@ const oneLine = (text) => text.replace(/\s+/g, ' ').trim();
 /** One VS Code window, driven as a person would. */
 export class Workbench {
   constructor(readonly page: Page) {
-    page.setDefaultTimeout(60_000);
+    page.setDefaultTimeout(30_000);
   }
 
   get statusItem() {
@@ -33,6 +33,14 @@ export class Workbench {
 
   pick(label) {
     return this.page.locator('.quick-input-list .monaco-list-row', { hasText: label }).first().click();
+  }
+
+  async theme(name, className) {
+    await this.command('Preferences: Color Theme');
+    await this.page.locator('.quick-input-list .monaco-list-row', { hasText: 'Dark' }).first().waitFor();
+    await this.page.locator('.quick-input-widget input').first().fill(name);
+    await this.pick(name);
+    await this.page.locator(`.monaco-workbench.${className}`).waitFor();
   }
 
   async reload() {

@@ -91,17 +91,18 @@ export const claudeDriver: Driver = {
   },
 
   maxPromptBytes: 350_000,
-  oneShot: (instructions, { model, effort }) => ({
-    args: [
-      // Not --bare, which ignores a subscription's sign-in.
-      ...['--print', '--safe-mode', '--tools', '', '--strict-mcp-config', '--no-session-persistence'],
-      ...['--system-prompt', instructions],
-      ...optional('--model', model),
-      ...optional('--effort', effort),
-    ],
-    // Or else an "@path" in the conversation would pull that file in.
-    env: { CLAUDE_CODE_DISABLE_ATTACHMENTS: '1' },
-  }),
+  oneShot: (instructions, { model, effort }) =>
+    Promise.resolve({
+      args: [
+        // Not --bare, which ignores a subscription's sign-in.
+        ...['--print', '--safe-mode', '--tools', '', '--strict-mcp-config', '--no-session-persistence'],
+        ...['--system-prompt', instructions],
+        ...optional('--model', model),
+        ...optional('--effort', effort),
+      ],
+      // Or else an "@path" in the conversation would pull that file in.
+      env: { CLAUDE_CODE_DISABLE_ATTACHMENTS: '1' },
+    }),
 
   readHook(payload) {
     const conversation = hookConversation(payload);

@@ -127,19 +127,28 @@ export const codexDriver: Driver = {
   isRunning: (home, conversationId) => isLocked(join(home, 'thread-writer-locks', `${conversationId}.lock`)),
 
   maxPromptBytes: 500_000,
-  oneShot: (instructions, { model, effort }) => ({
-    args: [
-      // A few tools cannot be turned off, hence read-only.
-      ...['exec', '--ephemeral', '--skip-git-repo-check', '--sandbox', 'read-only', '--color', 'never'],
-      ...Object.entries({ ...ONE_SHOT_SETTINGS, developer_instructions: instructions }).flatMap(([key, value]) =>
-        config(key, toml(value)),
-      ),
-      ...TOOL_FEATURES.flatMap((feature) => config(`features.${feature}`, 'false')),
-      ...optional('--model', model),
-      ...effortArguments(effort),
-      '-',
-    ],
-  }),
+  async oneShot(instructions, choices) {
+    const { model, effort } = choices;
+    // Options merge into the user's table of MCP servers, so each must be turned off by name.
+    const [read] = await askAppServer(choices, [], [['config/read', { cwd: choices.cwd }]]);
+    const servers = Object.keys(asObject(asObject(read?.config).mcp_servers)).map(
+      (name) => `${toml(name)}={enabled=false}`,
+    );
+    return {
+      args: [
+        // A few tools cannot be turned off, hence read-only.
+        ...['exec', '--ephemeral', '--skip-git-repo-check', '--sandbox', 'read-only', '--color', 'never'],
+        ...Object.entries({ ...ONE_SHOT_SETTINGS, developer_instructions: instructions }).flatMap(([key, value]) =>
+          config(key, toml(value)),
+        ),
+        ...TOOL_FEATURES.flatMap((feature) => config(`features.${feature}`, 'false')),
+        ...config('mcp_servers', `{${servers.join(',')}}`),
+        ...optional('--model', model),
+        ...effortArguments(effort),
+        '-',
+      ],
+    };
+  },
 
   async readHook(payload) {
     const conversation = hookConversation(payload);

@@ -37,7 +37,10 @@ async function* inheritedBy(home: string, path: string, visited: string[]): Asyn
   const parentId = asString(base.thread_id);
   if (!parentId || visited.includes(parentId)) return;
   const parent = (await listRollouts(home)).find(({ id }) => id === parentId)?.path;
-  if (!parent) return yield [{ kind: 'skipped', problem: `its first part is in ${parentId}, which Codex has deleted` }];
+  if (!parent) {
+    yield [{ kind: 'skipped', problem: `its first part is in ${parentId}, which Codex has deleted` }];
+    return;
+  }
   yield* inheritedBy(home, parent, [...visited, parentId]);
   const memory: JsonObject = {};
   const changes: Change[] = [];
