@@ -3,7 +3,7 @@ import { useEffect, useLayoutEffect, useMemo, useRef, useState } from 'preact/ho
 import type { Reading } from '../extension/protocol/conversation';
 import type { SessionStatus } from '../extension/protocol/session';
 import type { FromConversation, Hit, ToConversation } from '../extension/protocol/webview';
-import { reasonText, statistics } from '../extension/protocol/wording';
+import { folderName, reasonText, statistics } from '../extension/protocol/wording';
 import './conversation.css';
 import { editor, useMessages } from './editor';
 import { markWords } from './markWords';
@@ -40,8 +40,8 @@ function Heading({ session, agentTitle }: { session: SessionStatus; agentTitle: 
     <header class="heading">
       <div class="titles">
         <h1 class="clipped">{name}</h1>
-        <div class="clipped quiet">
-          {[agentTitle, standing, statistics(messages, tokens), cwd].filter(Boolean).join(' · ')}
+        <div class="clipped quiet" title={cwd}>
+          {[agentTitle, standing, statistics(messages, tokens), folderName(cwd)].filter(Boolean).join(' · ')}
         </div>
       </div>
       <nav aria-label="Session">

@@ -3,7 +3,7 @@ import { useEffect, useRef, useState } from 'preact/hooks';
 import { ago, plural } from '../extension/platform/plainText';
 import type { Excerpt, SearchResults } from '../extension/protocol/search';
 import type { FromSearch, SearchQuery, ToSearch } from '../extension/protocol/webview';
-import { searchNotes, WIDENED } from '../extension/protocol/wording';
+import { folderName, searchNotes, WIDENED } from '../extension/protocol/wording';
 import { editor, useMessages } from './editor';
 import './search.css';
 
@@ -41,7 +41,7 @@ function Result({
       hit: { index, words: highlights.map(([start, end]) => text.slice(start, end)) },
     });
   const facts = [
-    session.project.split(/[\\/]/).at(-1),
+    folderName(session.project),
     session.agent,
     ago(Date.parse(lastActivity)),
     session.archived && 'archived',
@@ -86,7 +86,9 @@ function Search(): JSX.Element {
   const hasText = query.text.trim() !== '';
   const found = hasText && answer?.type === 'found' ? answer.found : undefined;
 
-  const focus = (): void => void (box.current?.focus(), box.current?.select());
+  // Not when it has the focus already: the first letter may have been typed, and the next would replace it.
+  const focus = (): void =>
+    void (document.activeElement === box.current || (box.current?.focus(), box.current?.select()));
   useMessages<ToSearch>(
     (message) => (message.type === 'focus' ? focus() : setAnswer(message)),
     () => document.hasFocus() && focus(),

@@ -5,6 +5,7 @@ import { LongLine } from './longLine';
 import type { Batch, Change } from './reader';
 
 const CHUNK_BYTES = 256 * 1024;
+const HEAD_CHUNK_BYTES = 4096;
 const LONG_LINE_BYTES = 4 * 1024 * 1024;
 const STRING_END_BYTES = 512 * 1024;
 const MAX_SHORTENED_LINE_BYTES = 32 * 1024 * 1024;
@@ -12,7 +13,7 @@ const FINGERPRINT_BYTES = 256;
 const MAX_HEAD_RECORDS = 200;
 const LF = 0x0a;
 
-export interface Line {
+interface Line {
   /** `undefined` for a line that is not a JSON object. */
   record: JsonObject | undefined;
   /** The offset after this line. */
@@ -55,8 +56,7 @@ function lineOf(text: string, end: number): Line[] {
 }
 
 /** The lines from an offset on, a chunk's worth at a time. A half-written last line is left for the next read. */
-export async function* linesOf(file: FileHandle, from: number, chunkBytes = CHUNK_BYTES): AsyncGenerator<Line[]> {
-  const buffer = Buffer.allocUnsafe(chunkBytes);
+async function* linesIn(buffer: Buffer, file: FileHandle, from: number, chunkBytes: number): AsyncGenerator<Line[]> {
   const partial = new PartialLine();
   for (let offset = from; ;) {
     const { bytesRead } = await file.read(buffer, 0, chunkBytes, offset);
@@ -82,11 +82,23 @@ export async function* linesOf(file: FileHandle, from: number, chunkBytes = CHUN
   }
 }
 
+/** An import opens thousands of files, and a buffer for each would be freed long after its use. */
+const spareBuffers: Buffer[] = [];
+
+async function* linesOf(file: FileHandle, from: number, chunkBytes = CHUNK_BYTES): AsyncGenerator<Line[]> {
+  const buffer = spareBuffers.pop() ?? Buffer.allocUnsafe(CHUNK_BYTES);
+  try {
+    yield* linesIn(buffer, file, from, chunkBytes);
+  } finally {
+    spareBuffers.push(buffer);
+  }
+}
+
 /** Each record of a file in turn, for a look at its beginning. */
-export async function* recordsOf(path: string, from = 0): AsyncGenerator<JsonObject> {
+export async function* recordsOf(path: string, from = 0, chunkBytes = CHUNK_BYTES): AsyncGenerator<JsonObject> {
   const file = await open(path);
   try {
-    for await (const lines of linesOf(file, from, 32 * 1024)) for (const { record } of lines) if (record) yield record;
+    for await (const lines of linesOf(file, from, chunkBytes)) for (const { record } of lines) if (record) yield record;
   } finally {
     await file.close();
   }
@@ -98,7 +110,7 @@ export async function firstRecord(
   test: (record: JsonObject) => boolean = () => true,
 ): Promise<JsonObject | undefined> {
   let seen = 0;
-  for await (const record of recordsOf(path)) {
+  for await (const record of recordsOf(path, 0, HEAD_CHUNK_BYTES)) {
     if (test(record)) return record;
     if (++seen > MAX_HEAD_RECORDS) break;
   }
@@ -129,6 +141,7 @@ export async function* readJsonLines(path: string, cursor: unknown, format: Form
     const memory = goesOn ? structuredClone(asObject(saved.memory)) : {};
     let recognised = goesOn;
     let begun = goesOn;
+    let hasLines = false;
     for await (const lines of linesOf(file, goesOn ? offset : 0)) {
       const changes = lines.flatMap(({ record }): Change[] => {
         const read = record && format.changesOf(record, memory);
@@ -136,6 +149,7 @@ export async function* readJsonLines(path: string, cursor: unknown, format: Form
         // Agents add kinds of bookkeeping with each release; only a file with nothing that we know is a new format.
         return read ?? (record ? [] : [{ kind: 'skipped', problem: 'a line is not a JSON object' }]);
       });
+      hasLines = true;
       // A file that was emptied or overwritten with something else must not take our copy with it.
       if (!begun && !recognised) continue;
       if (!begun) {
@@ -152,7 +166,7 @@ export async function* readJsonLines(path: string, cursor: unknown, format: Form
         cursor: { offset: end, fingerprint: await fingerprint(file, end), memory: structuredClone(memory) },
       };
     }
-    if (!begun && (await linesOf(file, 0).next()).done !== true) throw new Error('its format is not one that we know');
+    if (!begun && hasLines) throw new Error('its format is not one that we know');
   } finally {
     await file.close();
   }

@@ -11,7 +11,7 @@ import type { Messages } from './messages';
 import { Revision } from './revision';
 
 /** Text per transaction: enough to spread the cost of a commit, little enough to keep other requests waiting briefly. */
-const SLICE_LENGTH = 1_000_000;
+const SLICE_LENGTH = 900_000;
 
 /** Changes, and the fields of the conversation that hold once they are stored. */
 interface Step {

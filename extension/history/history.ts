@@ -185,7 +185,9 @@ export class History implements Disposable {
 
   private isWanted(sighting: Sighting): boolean {
     const known = this.parts.conversations.find(sighting.agent, sighting.id);
-    if (known?.erased || this.isSuperseded(sighting)) return false;
+    const parent =
+      sighting.parent === null ? undefined : this.parts.conversations.find(sighting.agent, sighting.parent);
+    if (known?.erased || parent?.erased || this.isSuperseded(sighting)) return false;
     if (!this.scope.excludes(sighting))
       return known !== undefined || sighting.isUnplaced || this.scope.includes(sighting);
     this.sighted.emit({ sighting, outcome: 'excluded' });

@@ -23,6 +23,8 @@ const REASONS: Record<Reason, string> = {
 
 export const shortId = (id: string): string => id.slice(0, 8);
 
+export const folderName = (path: string): string => path.split(/[\\/]/).at(-1) || path;
+
 /** Why a session is in its state, in the words that the shell and the editor both use. */
 export function reasonText({ reason, live }: SessionStatus): string | undefined {
   if (reason) return REASONS[reason];

@@ -7,7 +7,7 @@ import { Signal } from '../platform/signal';
 import { RUNNER_PROTOCOL, type Binding, type Snapshot } from '../protocol/runner';
 import { TurnTracker, type TurnEvent } from './turnTracker';
 
-const PATIENCE_MS = { 'first-status': 15_000, task: 10_000, failure: 1000 };
+const PATIENCE_MS = { 'first-status': 15_000, task: 10_000, failure: 1000, exit: 5000 };
 const FAILURE_POLL_MS = 15;
 const MAX_DETAIL_LENGTH = 400;
 

@@ -89,6 +89,15 @@ suite('the turn tracker', () => {
       ['working', 'waiting', 'working'],
     ));
 
+  test('an agent that withdraws its status is unknown only if it then stays', () => {
+    assert.deepEqual(statesOf(['state=done', 'state=clear']), ['waiting']);
+    assert.deepEqual(statesOf(['state=done', 'state=clear', 'gave-up', 'state=idle']), [
+      'waiting',
+      'unknown no-signal',
+      'waiting',
+    ]);
+  });
+
   test('an agent that reports nothing is unknown, whatever its hooks say', () =>
     assert.deepEqual(statesOf(['started', 'gave-up', 'prompt', 'finished']), [
       'unknown starting',

@@ -18,6 +18,8 @@ export class TurnTracker {
   /** A prompt has been submitted, and its turn has not ended by itself. */
   private turnOpen = false;
   private hasWorked = false;
+  /** An agent withdraws its status just before it exits. Its last state stands for that moment. */
+  private isWithdrawn = false;
   /** Claude Code says "working" for as long as a command that it left in the background runs, a dev server included. */
   private leftCommands: 'no' | 'announced' | 'reported' = 'no';
   private outcome: Pick<Activity, 'reason' | 'detail'> | undefined;
@@ -25,7 +27,8 @@ export class TurnTracker {
   constructor(private taskPending: boolean) {}
 
   /** A signal that should follow shortly. Until it has, the state would be a guess. */
-  get expects(): 'first-status' | 'task' | 'failure' | undefined {
+  get expects(): 'first-status' | 'task' | 'failure' | 'exit' | undefined {
+    if (this.isWithdrawn) return 'exit';
     if (this.phase === 'silent') return 'first-status';
     const state = this.records.get('')?.state;
     if (state === 'error' && !this.outcome) return 'failure';
@@ -87,8 +90,11 @@ export class TurnTracker {
     if (id === '' && state === 'working') this.hasWorked = true;
     if (id === '' && this.leftCommands !== 'no')
       this.leftCommands = state === 'working' && status.message ? 'reported' : 'no';
+    const root = this.records.get('');
+    if (id === '') this.isWithdrawn = state === 'clear' && root !== undefined && root.state !== 'blocked';
     if (state === 'clear') {
       for (const known of this.records.keys()) if (`${known}/`.startsWith(id && `${id}/`)) this.records.delete(known);
+      if (root && this.isWithdrawn) this.records.set('', root);
       return;
     }
     if (before || id === '' || this.records.size < MAX_RECORDS) this.records.set(id, status);
@@ -103,6 +109,8 @@ export class TurnTracker {
 
   private giveUp(): void {
     const { expects } = this;
+    if (expects === 'exit') this.records.delete('');
+    this.isWithdrawn = false;
     if (expects === 'first-status') this.phase = 'mute';
     // A task that is a slash command starts no turn.
     if (expects === 'task') this.taskPending = false;

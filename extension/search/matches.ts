@@ -1,11 +1,11 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { conversationOf, positionOf } from '../conversations/messageIds';
 import { toExpression } from './ftsExpression';
 import { wantedTerms, type Query } from './query';
 import { HIT_KINDS, hitKind, hitMessage, type Shard, type WordIndex } from './wordIndex';
 
 /** How long a search may run before other requests get a turn. */
-const SLICE_MS = 10;
+const SLICE_MS = 25;
 
 export interface Scope {
   /** Keeps to one conversation. */
@@ -96,7 +96,8 @@ export class Matcher {
 
   private async find(shard: Shard, query: Query): Promise<Map<number, Match>> {
     if (performance.now() - this.sliceBegan > SLICE_MS) {
-      await nextTurn();
+      // A request takes several turns of the event loop to arrive, so one turn would not let it in.
+      await sleep(1);
       this.sliceBegan = performance.now();
     }
     return group(this.index.hits(shard, toExpression(query), this.scope.only), this.scope);

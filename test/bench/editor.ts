@@ -26,7 +26,8 @@ async function activationMs(window) {
   await window.command('Developer: Show Running Extensions');
   const row = window.page.locator('.runtime-extensions-editor .monaco-list-row', { hasText: 'Vela Sessions' });
   const [, time] = await until('the activation time', async () => /Activation: (\d+)ms/.exec(await row.textContent()));
-  await window.command('View: Close All Editors');
+  await window.page.keyboard.press('Escape');
+  await row.waitFor({ state: 'hidden' });
   return Number(time);
 }
 

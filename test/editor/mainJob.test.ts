@@ -136,6 +136,8 @@ suite('the main job in VS Code', function () {
     await treeHas('Asker (asking: permission · claude)');
     assert.match(await window.statusItem.textContent(), /1 asking/);
     await window.page.locator('.activitybar .badge-content', { hasText: '1' }).waitFor();
+    await window.terminal('panel').say('clear; vstat');
+    await window.terminal('panel').shows(/asking claude .*Asker \(permission: approve Bash: touch asked\)/);
     await window.statusItem.click();
     await eventually(async () =>
       assert.match(await window.page.locator('.quick-input-list .monaco-list-row.focused').textContent(), /^Asker/),
@@ -170,7 +172,7 @@ suite('the main job in VS Code', function () {
     }
     for (let round = 0; round < 3; round++) {
       await window.reload();
-      await window.terminal('panel').shows('Started Asker');
+      await window.terminal('panel').shows('approve Bash: touch asked');
       // VS Code saves the layout of its own terminals half a second late, and loses them to a reload before that.
       await window.page.waitForTimeout(2000);
       await eventually(async () => assert.deepEqual((await window.tabs()).sort(), names));

@@ -118,11 +118,11 @@ export class Database {
       return Number.isInteger(value)
         ? native.sqlite3_bind_int64(statement, index, BigInt(value))
         : native.sqlite3_bind_double(statement, index, value);
-    const bytes = Buffer.byteLength(value);
-    const copy = native.sqlite3_malloc(bytes + 1) >>> 0;
+    // Room for the worst case spares a pass over the text to measure it.
+    const room = typeof value === 'string' ? value.length * 3 : value.length;
+    const copy = native.sqlite3_malloc(room + 1) >>> 0;
     if (copy === 0) return capi.SQLITE_NOMEM;
-    if (typeof value === 'string') this.heap.write(value, copy, bytes);
-    else value.copy(this.heap, copy);
+    const bytes = typeof value === 'string' ? this.heap.write(value, copy, room) : value.copy(this.heap, copy);
     return native[typeof value === 'string' ? 'sqlite3_bind_text' : 'sqlite3_bind_blob'](
       statement,
       index,
