@@ -10,8 +10,10 @@ import type { Conversation, Conversations } from './conversations';
 import type { Messages } from './messages';
 import { Revision } from './revision';
 
-/** Text per transaction: enough to spread the cost of a commit, little enough to keep other requests waiting briefly. */
-const SLICE_LENGTH = 900_000;
+/** Text that is written at once: little enough that other requests wait only briefly. */
+const SLICE_LENGTH = 300_000;
+/** Text to a commit. Each makes a segment of the word index, and many small ones would have to be merged. */
+const COMMIT_LENGTH = 2_400_000;
 
 /** Changes, and the fields of the conversation that hold once they are stored. */
 interface Step {
@@ -48,6 +50,7 @@ export class Indexer {
   private readonly background = new Map<number, Job>();
   private unwritten = new Map<number, Step[]>();
   private unwrittenLength = 0;
+  private uncommittedLength = 0;
   private finished: Job[] = [];
   private running = false;
 
@@ -93,7 +96,8 @@ export class Indexer {
         await this.advance(...next);
         const isIdle = this.urgent.size + this.background.size === 0;
         if (!isIdle && this.unwrittenLength < SLICE_LENGTH) continue;
-        this.write();
+        if (isIdle || this.uncommittedLength + this.unwrittenLength >= COMMIT_LENGTH) this.commit();
+        else this.write();
         if (!isIdle) await nextTurn();
         else if (wasBusy) await this.store.emptyLog();
         wasBusy = !isIdle;
@@ -108,6 +112,8 @@ export class Indexer {
     // A new reading starts from the stored cursor.
     if (!job.steps && this.unwritten.has(number)) this.write();
     const next = await (job.steps ??= this.stepsOf(number, job.stamp)).next();
+    // It was abandoned meanwhile.
+    if (this.urgent.get(number) !== job && this.background.get(number) !== job) return;
     const isUrgent = this.urgent.delete(number);
     if (!next.done) {
       this.unwritten.set(number, [...(this.unwritten.get(number) ?? []), next.value]);
@@ -117,7 +123,7 @@ export class Indexer {
     } else {
       this.background.delete(number);
       this.finished.push(job);
-      return isUrgent ? this.write() : undefined;
+      return isUrgent ? this.commit() : undefined;
     }
     // Urgent jobs take turns, so one huge transcript holds up no other.
     if (isUrgent) this.urgent.set(number, job);
@@ -148,11 +154,23 @@ export class Indexer {
 
   private write(): void {
     const pending = [...this.unwritten].sort(([a], [b]) => a - b);
+    const finished = this.finished.splice(0);
     this.unwritten = new Map();
+    this.uncommittedLength += this.unwrittenLength;
     this.unwrittenLength = 0;
-    if (pending.length > 0)
-      this.store.transaction(() => pending.forEach(([number, steps]) => this.apply(number, steps)));
-    for (const { waiters } of this.finished.splice(0)) for (const waiter of waiters) waiter.resolve();
+    this.store.stage(() => {
+      this.store.follow({
+        announce: () => finished.forEach(({ waiters }) => waiters.forEach((waiter) => waiter.resolve())),
+        undo: (cause) => this.abandon(cause, finished),
+      });
+      for (const [number, steps] of pending) this.apply(number, steps);
+    });
+  }
+
+  private commit(): void {
+    this.write();
+    this.uncommittedLength = 0;
+    this.store.commit();
   }
 
   private apply(number: number, steps: Step[]): void {
@@ -167,11 +185,12 @@ export class Indexer {
   }
 
   /** Every reading is ahead of what was stored, so all start again from their stored cursors when next asked. */
-  private abandon(error: unknown): void {
-    for (const job of [...this.finished.splice(0), ...this.urgent.values(), ...this.background.values()]) {
+  private abandon(error: unknown, undone: Job[] = []): void {
+    for (const job of [...undone, ...this.finished.splice(0), ...this.urgent.values(), ...this.background.values()]) {
       void job.steps?.return(undefined);
       for (const waiter of job.waiters) waiter.reject(error);
     }
+    this.unwritten.clear();
     this.urgent.clear();
     this.background.clear();
   }

@@ -18,7 +18,7 @@ export interface Message {
 type Row = Omit<Message, 'role' | 'result'> & { role: 0 | 1 | 2; result: string | Buffer | null };
 
 /** A few long results hold much of all text, and are seldom read. */
-const DEFLATE_FROM_LENGTH = 4096;
+const DEFLATE_FROM_LENGTH = 3000;
 const packed = (result: string | null): Row['result'] =>
   result && result.length >= DEFLATE_FROM_LENGTH ? deflateRawSync(result, { level: 1 }) : result;
 const unpacked = (result: Row['result']): string | null =>

@@ -10,7 +10,7 @@ import { indexedText } from './words';
 const SHARD_LENGTH = 48_000_000;
 const PURGE_STEP_PAGES = 200;
 /** Fewer, larger merges than FTS5's default, and one segment for each transaction. */
-const FTS_SETTINGS = { automerge: 16, crisismerge: 48, hashsize: 16 * 1024 * 1024 };
+const FTS_SETTINGS = { automerge: 24, crisismerge: 48, hashsize: 16 * 1024 * 1024 };
 
 /** A hit is a message's id with what kind of message it is, so that ranking reads no other table. */
 export const HIT_KINDS = { talk: 0, tool: 1, searchCall: 2 } as const;

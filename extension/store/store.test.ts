@@ -80,6 +80,20 @@ suite('the store', () => {
     assert.deepEqual(files(), before);
   });
 
+  test('staged parts fail together, but never take a later transaction along', async () => {
+    const store = await open();
+    const fail = () => assert.fail('no');
+    store.stage(() => insert(store, 'undone'));
+    assert.throws(() => store.stage(fail), /no/);
+    store.stage(() => insert(store, 'staged'));
+    assert.throws(() => store.transaction(fail), /no/);
+    store.stage(() => insert(store, 'never committed'));
+    store.close();
+    const reopened = await open();
+    assert.deepEqual(reopened.all('SELECT id FROM notes'), [{ id: 'staged' }]);
+    reopened.close();
+  });
+
   test('a failed transaction takes back the records in memory, and announces nothing', async () => {
     const store = await open();
     const notes = new Records<string, any>(store, {

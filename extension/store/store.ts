@@ -20,9 +20,9 @@ const JOURNAL_MODE_OFFSET = 18;
 
 /** Ties memory to a transaction. */
 interface Follower {
-  /** Its last writes, just before the commit. */
+  /** Writes that were held back until the end of the work. */
   finish?: () => void;
-  undo?: () => void;
+  undo?: (cause: unknown) => void;
   /** Runs once it is on disk. */
   announce?: () => void;
 }
@@ -30,7 +30,9 @@ interface Follower {
 /** The durable state. Every write is inside a transaction that is on disk before it returns. */
 export class Store {
   private state: 'open' | 'fenced' | 'closed' = 'open';
-  /** Set while a transaction is open. */
+  /** Those of the open transaction. */
+  private staged: Follower[] | undefined;
+  /** The same, while work is being done in it. */
   private followers: Follower[] | undefined;
   private fileFailure: unknown;
   /** Work that needs the main file to itself, in turn. */
@@ -103,24 +105,51 @@ export class Store {
   /** A call inside another joins it. */
   transaction<T>(work: () => T): T {
     if (this.followers) return work();
-    this.checkOwner();
-    const followers: Follower[] = (this.followers = []);
-    let result: T;
-    try {
-      this.open.all('BEGIN');
-      result = work();
-      for (const { finish } of followers) finish?.();
+    this.commit();
+    const result = this.stage(work);
+    this.commit();
+    return result;
+  }
+
+  /**
+   * Does a part of a long transaction and leaves it open, so that others can read between the parts.
+   * `commit`, or anyone's next `transaction`, ends it. If a part fails, all the parts are undone.
+   */
+  stage<T>(work: () => T): T {
+    return this.orUndo(() => {
+      this.checkOwner();
+      if (!this.staged) this.open.all('BEGIN');
+      const followers = (this.followers = this.staged ??= []);
+      const firstOwn = followers.length;
+      const result = work();
+      for (let at = firstOwn; at < followers.length; at++) followers[at]?.finish?.();
+      return result;
+    });
+  }
+
+  commit(): void {
+    const { staged } = this;
+    if (!staged) return;
+    this.orUndo(() => {
       this.checkOwner();
       this.open.all('COMMIT');
+    });
+    this.staged = undefined;
+    for (const { announce } of staged) announce?.();
+  }
+
+  private orUndo<T>(step: () => T): T {
+    try {
+      return step();
     } catch (error) {
-      for (const { undo } of followers.reverse()) undo?.();
+      const explained = this.explain(error);
+      for (const { undo } of this.staged?.reverse() ?? []) undo?.(explained);
+      this.staged = undefined;
       this.rollBack();
-      throw this.explain(error);
+      throw explained;
     } finally {
       this.followers = undefined;
     }
-    for (const { announce } of followers) announce?.();
-    return result;
   }
 
   follow(follower: Follower): void {
@@ -187,6 +216,7 @@ export class Store {
 
   /** Folds the log into the main file and empties it. */
   private checkpoint(): void {
+    this.commit();
     this.checkOwner();
     this.open.all('PRAGMA wal_checkpoint(TRUNCATE)');
   }

@@ -3,7 +3,7 @@ import { editor } from './editor';
 import { large, medium, small, vrefer } from './history';
 import { failover, runner, state, vstat } from './sessions';
 
-const BENCHMARKS = { vstat, state, failover, runner, editor, vrefer, small, medium, large };
+const BENCHMARKS = { vstat, state, failover, runner, vrefer, small, medium, large, editor };
 
 async function main(names) {
   const unknown = names.find((name) => !(name in BENCHMARKS));
