@@ -16,7 +16,7 @@ const FTS_SETTINGS = { automerge: 24, crisismerge: 48, hashsize: 16 * 1024 * 102
 export const HIT_KINDS = { talk: 0, tool: 1, searchCall: 2 } as const;
 const KIND_COUNT = 4;
 export const hitMessage = (hit: number): number => Math.floor(hit / KIND_COUNT);
-export const hitKind = (hit: number): number => hit % KIND_COUNT;
+export const hitKind = (hit: number): number => hit - hitMessage(hit) * KIND_COUNT;
 
 export interface Shard {
   first: number;

@@ -13,7 +13,7 @@ export const LOG_SUFFIX = '-log';
 
 const CHECKPOINT_PAGES = 500;
 const SETTINGS = `PRAGMA page_size = 16384; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
-  PRAGMA cache_size = -16384; PRAGMA temp_store = MEMORY; PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 1048576;
+  PRAGMA cache_size = -8192; PRAGMA temp_store = MEMORY; PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 1048576;
   PRAGMA wal_autocheckpoint = ${CHECKPOINT_PAGES}`;
 /** Where the header says that a file needs a log, which a plain copy does not. */
 const JOURNAL_MODE_OFFSET = 18;
