@@ -1,9 +1,11 @@
 import * as vscode from 'vscode';
+import { asObject, asObjects } from '../platform/json';
 import { dataFolder, Paths } from '../platform/paths';
 import { registerActions } from './actions';
 import { AgentTabs } from './agentTabs';
 import { Connection } from './connection';
 import { ConversationPanels } from './conversationPanels';
+import { showFailure } from './notices';
 import { answerRequests } from './requests';
 import { provideSearch } from './searchView';
 import { hostServer } from './serverWorker';
@@ -35,10 +37,24 @@ function start(context: vscode.ExtensionContext, model: SessionModel): void {
   );
 }
 
+/** Until the workspace is trusted, each of our commands says why it does nothing. */
+function refuseCommands({ extension }: vscode.ExtensionContext): vscode.Disposable {
+  const commands = asObjects(asObject(asObject(extension.packageJSON).contributes).commands);
+  const refuse = (): void => showFailure('Vela Sessions starts nothing until you trust this workspace.');
+  return vscode.Disposable.from(
+    ...commands.map(({ command }) => vscode.commands.registerCommand(String(command), refuse)),
+  );
+}
+
 export function activate(context: vscode.ExtensionContext): void {
   const model = new SessionModel();
   context.subscriptions.push(new SessionsView(model));
   if (vscode.workspace.isTrusted) return start(context, model);
   context.environmentVariableCollection.clear();
-  context.subscriptions.push(vscode.workspace.onDidGrantWorkspaceTrust(() => start(context, model)));
+  const refusals = refuseCommands(context);
+  const onTrust = (): void => {
+    refusals.dispose();
+    start(context, model);
+  };
+  context.subscriptions.push(refusals, vscode.workspace.onDidGrantWorkspaceTrust(onTrust));
 }

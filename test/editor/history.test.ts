@@ -135,8 +135,7 @@ suite('history in VS Code', function () {
   test('a session is resumed from its view, archived, deleted, restored and erased', async () => {
     await window.showSessions();
     await window.command('Vela: Show Conversation…');
-    await window.page.keyboard.insertText('Move the cache');
-    await window.pick('Move the cache');
+    await window.pickSession('Move the cache');
     await (await window.webview('h1:has-text("Move the cache")')).getByRole('button', { name: 'Resume' }).click();
     await window.terminal().shows('it is a plain map');
     await treeHas(/^project\n {2}Move the cache off SQLite \(waiting · claude\)/);
@@ -163,8 +162,7 @@ suite('history in VS Code', function () {
     await window.notification('153 conversations with').waitFor();
     await treeHas(/\nother$/);
     await window.command('Vela: Export Session as Markdown…');
-    await window.page.keyboard.insertText('Another project');
-    await window.pick('Another project');
+    await window.pickSession('Another project');
     await window.page.locator('.monaco-editor .view-line', { hasText: 'User' }).waitFor();
   });
 });

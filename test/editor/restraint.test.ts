@@ -15,6 +15,8 @@ suite('what the editor does not start', () => {
     await window.showSessions();
     await window.page.getByText('Vela Sessions starts nothing in a workspace that is not trusted.').first().waitFor();
     await window.screenshot('untrusted');
+    await window.command('Vela: New Codex Session');
+    await window.notification('until you trust this workspace').waitFor();
     assert.equal(existsSync(world.paths.home), false);
 
     await window.page.getByRole('button', { name: 'Manage Workspace Trust' }).click();
@@ -53,8 +55,7 @@ suite('what the editor does not start', () => {
     assert.deepEqual(await live(), []);
 
     await window.command('Vela: Resume Session…');
-    await window.page.keyboard.insertText('number38');
-    await window.pick('number38');
+    await window.pickSession('number38');
     await window.terminal().shows('Reply: topic number38');
     assert.deepEqual(await live(), ['topic number38 wombat']);
 

@@ -175,7 +175,7 @@ suite('the server', () => {
     assert.match(await ask('/v2/nothing', '{}'), /There is no POST \/v2\/nothing.*\n404$/);
     assert.match(await ask('/v1/call/constructor', '{}'), /404$/);
     assert.match(await ask('/v1/command', '{"id":'), /not JSON.*\n400$/);
-    assert.match(await ask('/v1/call/sessions.rename', '{"session":1}'), /session must be of type string.*\n400$/);
+    assert.match(await ask('/v1/call/sessions.peek', '{"session":1}'), /session must be of type string.*\n400$/);
     assert.match(await ask('/v1/quick', 'vstat'), /incomplete.*\n400$/);
     assert.match(await ask('/v1/command', Buffer.alloc(9_000_000)), /over \d+ bytes.*\n400$/);
   });

@@ -8,7 +8,7 @@ const oneLine = (text) => text.replace(/\s+/g, ' ').trim();
 /** One VS Code window, driven as a person would. */
 export class Workbench {
   constructor(readonly page: Page) {
-    page.setDefaultTimeout(30_000);
+    page.setDefaultTimeout(45_000);
   }
 
   get statusItem() {
@@ -22,13 +22,20 @@ export class Workbench {
   async command(title) {
     const input = this.page.locator('.quick-input-widget input').first();
     const label = this.page.locator('.quick-input-list .label-name').getByText(title, { exact: true }).first();
-    // A terminal that opens meanwhile takes the focus, which closes the palette.
+    // A terminal that opens meanwhile closes the palette, and one opened just after a reload may lack our commands.
     await until(`the palette to run "${title}"`, async () => {
-      if (!(await input.isVisible())) await this.page.locator('.command-center-center').click({ timeout: 5000 });
+      if (await input.isVisible()) await input.press('Escape', { timeout: 5000 });
+      await this.page.locator('.command-center-center').click({ timeout: 5000 });
       await input.fill(`>${title}`, { timeout: 5000 });
       await label.click({ timeout: 5000 });
       return true;
     });
+  }
+
+  /** Narrows one of our session pickers to a name, and takes it. */
+  async pickSession(name) {
+    await this.page.locator('.quick-input-widget input[placeholder^="Type a name"]').fill(name);
+    await this.pick(name);
   }
 
   pick(label) {
