@@ -1,8 +1,8 @@
 // Runs scripts/<task>.ts, installing the dependencies first if need be. It is JavaScript so that it runs before they exist.
 import { spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { existsSync, lstatSync, mkdirSync, readFileSync, realpathSync, unlinkSync, writeFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
 import process from 'node:process';
 
 const root = join(import.meta.dirname, '..');
@@ -29,3 +29,14 @@ if (!isInstalling && !(existsSync(stamp) && readFileSync(stamp, 'utf8') === want
 }
 
 run(process.execPath, ['--import', 'tsx', join('scripts', `${task}.ts`), ...args]);
+
+// `npm install -g <git URL>` builds in a temporary clone, and by mistake links that clone in the package's place.
+// npm would then unpack into the link and delete the clone, so the link is turned back into a folder.
+if (process.env.npm_config_global === 'true' && basename(root).startsWith('git-clone')) {
+  const modules = process.platform === 'win32' ? 'node_modules' : 'lib/node_modules';
+  const installed = join(process.env.npm_config_global_prefix ?? '', modules, process.env.npm_package_name ?? '');
+  if (lstatSync(installed, { throwIfNoEntry: false })?.isSymbolicLink() && realpathSync(installed) === root) {
+    unlinkSync(installed);
+    mkdirSync(installed);
+  }
+}

@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, openSync, readFileSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import which from 'which';
-import { main, root, run, vsix } from './programs';
+import { main, root, run, succeeds, vsix } from './programs';
 import { codeServerFolders, installCodeServer } from './rig';
 import { buildVsix } from './vsix';
 
@@ -31,19 +31,20 @@ function serveOnLoopback(project: string): void {
   console.log(
     `Password: ${/^password: (.*)/m.exec(readFileSync(config, 'utf8'))?.[1]}\nCtrl+C ends it. PORT chooses another port.\n`,
   );
-  run(
-    node,
-    [
-      script,
-      ...codeServerFolders(folder),
-      '--bind-addr',
-      address,
-      '--disable-telemetry',
-      '--disable-update-check',
-      project,
-    ],
-    { env },
-  );
+  // Its log, with harmless complaints about parts that were not built, would scroll the password away.
+  const log = join(folder, 'code-server.log');
+  const output = openSync(log, 'w');
+  const args = [
+    script,
+    ...codeServerFolders(folder),
+    '--bind-addr',
+    address,
+    '--disable-telemetry',
+    '--disable-update-check',
+    project,
+  ];
+  if (!succeeds(node, args, { env, stdio: ['ignore', output, output] }))
+    throw new Error(`code-server has ended. See ${log}.`);
 }
 
 main(async () => {
