@@ -1,4 +1,5 @@
 import * as z from 'zod/mini';
+import { Sender } from './mail';
 import { Session } from './session';
 
 export const Role = z.enum(['user', 'assistant', 'tool']);
@@ -9,6 +10,8 @@ export const ShownMessage = z.object({
   time: z.optional(z.string()),
   /** For a tool call, one line. */
   text: z.string(),
+  /** For a message from another session. */
+  from: z.optional(Sender),
   input: z.optional(z.string()),
   /** Null while the tool runs. */
   result: z.optional(z.nullable(z.string())),

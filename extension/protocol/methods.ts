@@ -1,9 +1,10 @@
 import * as z from 'zod/mini';
 import { Origin, RequestId, Variables } from './command';
 import { Reading } from './conversation';
+import { Image, QueuedMessage } from './mail';
 import { Appearance } from './runner';
 import { SearchResults } from './search';
-import { SessionStatus } from './session';
+import { SessionStatus, View } from './session';
 import { Settings } from './settings';
 import { WindowAnswer, WindowState } from './window';
 
@@ -29,6 +30,7 @@ export const methods = {
       name: maybe,
       model: maybe,
       effort: maybe,
+      view: z.optional(View),
       appearance: Appearance,
     }),
     result: Attachable,
@@ -43,6 +45,38 @@ export const methods = {
     params: z.object({ query: z.string(), folders: z.array(z.string()), archived: z.boolean(), limit: z.int() }),
     result: SearchResults,
   },
+  /** Makes a session of an agent that was typed into a terminal. Null if that is no interactive use of it. */
+  'sessions.host': {
+    params: z.object({
+      id: RequestId,
+      origin: Origin,
+      agent: z.string(),
+      args: z.array(z.string()),
+      appearance: Appearance,
+    }),
+    result: z.nullable(Attachable),
+  },
+  /** The user's own message. It resumes a stopped session, and returns once the message is stored. */
+  'mail.send': {
+    params: z.object({
+      id: RequestId,
+      origin: Origin,
+      session: z.string(),
+      text: z.string(),
+      images: z.array(Image),
+      steer: z.boolean(),
+    }),
+    result: nothing,
+  },
+  /** The session's status is sent to every window whenever this changes. */
+  'mail.list': { params: z.object({ session: z.string() }), result: z.object({ messages: z.array(QueuedMessage) }) },
+  /** One that had failed is sent again. */
+  'mail.edit': { params: z.object({ id: z.string(), text: maybe, steer: z.optional(z.boolean()) }), result: nothing },
+  'mail.remove': { params: z.object({ id: z.string() }), result: nothing },
+  /** Lets paused messages to and from the session go. */
+  'mail.resume': { params: z.object({ session: z.string() }), result: nothing },
+  'drafts.get': { params: z.object({ session: z.string() }), result: z.object({ text: z.string() }) },
+  'drafts.put': { params: z.object({ session: z.string(), text: z.string() }), result: nothing },
   /** Has the conversations of a window's folders found and indexed. */
   'history.open': { params: z.object({ folders: z.array(z.string()), env: Variables }), result: nothing },
   'shells.begin': {

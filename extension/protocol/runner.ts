@@ -1,6 +1,8 @@
 import * as z from 'zod/mini';
+import { ChatAction, ChatEvent } from './chat';
 import { Variables } from './command';
-import { Activity } from './session';
+import { Delivery, Outcome } from './mail';
+import { Activity, View } from './session';
 
 /** Runners outlive updates. Add optional fields freely; raise this for a change that an older peer would misread. */
 export const RUNNER_PROTOCOL = 1;
@@ -21,9 +23,12 @@ export const Launch = z.object({
   sessionId: z.string(),
   launchId: z.string(),
   agent: z.string(),
+  view: View,
   /** The program, with the script that it runs where there is one. */
   command: z.tuple([z.string()], z.string()),
   args: z.array(z.string()),
+  /** For an agent that was typed into a terminal: the arguments that it was given there. */
+  typed: z.optional(z.array(z.string())),
   cwd: z.string(),
   env: Variables,
   model: text,
@@ -34,6 +39,8 @@ export const Launch = z.object({
   resume: text,
   /** Go on from a copy of it. */
   fork: z.boolean(),
+  /** How many messages that conversation has. */
+  stored: z.int(),
   appearance: Appearance,
 });
 export type Launch = z.infer<typeof Launch>;
@@ -49,8 +56,22 @@ export const Snapshot = z.object({
   changedAt: z.number(),
   /** Every conversation of this launch; the last is the current one. */
   conversations: z.array(Binding),
+  model: text,
+  effort: text,
   permissionMode: text,
-  taskTaken: z.boolean(),
+  /** Which messages it would take now. */
+  takes: z.enum(['any', 'steering', 'none']),
+  canSteer: z.boolean(),
+  /** Why it would take none even when idle. */
+  obstacle: text,
+  /** By id, until a server has them forgotten. */
+  deliveries: z.record(z.string(), Outcome),
+  /** What `!` printed, by id, until a server has queued it. */
+  outbox: z.record(z.string(), z.string()),
+  /** When a person last submitted or answered something. */
+  personAt: z.number(),
+  /** A view shows it, or it has work in the background. */
+  isInUse: z.boolean(),
   ended: z.boolean(),
 });
 export type Snapshot = z.infer<typeof Snapshot>;
@@ -62,6 +83,14 @@ export const ToRunner = z.discriminatedUnion('type', [
   z.object({ type: z.literal('environment') }),
   /** The end is stored, so the runner may go. */
   z.object({ type: z.literal('release') }),
+  /** Safe to repeat. It is `returned` if the agent can no longer take it. */
+  z.object({ type: z.literal('deliver'), delivery: Delivery }),
+  z.object({ type: z.literal('forget'), id: z.string() }),
+  /** The store has all that was said up to this change of state, in so many messages. */
+  z.object({ type: z.literal('stored'), changedAt: z.number(), count: z.int() }),
+  // From a chat
+  z.object({ type: z.literal('follow') }),
+  z.object({ type: z.literal('act'), action: ChatAction }),
   // From a terminal
   z.object({ type: z.literal('attach'), size: Size }),
   z.object({ type: z.literal('resize'), size: Size }),
@@ -72,6 +101,10 @@ export type ToRunner = z.infer<typeof ToRunner>;
 export const FromRunner = z.discriminatedUnion('type', [
   z.object({ type: z.literal('snapshot'), snapshot: Snapshot }),
   z.object({ type: z.literal('environment'), env: Variables }),
+  z.object({ type: z.literal('returned'), id: z.string() }),
+  z.object({ type: z.literal('chat'), event: ChatEvent }),
+  /** To a terminal or chat, at each change. */
+  z.object({ type: z.literal('activity'), activity: Activity }),
   z.object({ type: z.literal('output'), data: z.string() }),
   z.object({ type: z.literal('exit'), code: z.int(), stopped: z.boolean() }),
   z.object({ type: z.literal('error'), message: z.string() }),

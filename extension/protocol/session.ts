@@ -31,11 +31,14 @@ const text = z.nullable(z.string());
 export const Activity = z.object({ turn: State, reason: z.nullable(Reason), detail: text });
 export type Activity = z.infer<typeof Activity>;
 
+export const View = z.enum(['terminal', 'chat'], 'must be terminal or chat');
+export type View = z.infer<typeof View>;
+
 export const Session = z.object({
   id: z.string(),
   name: z.string(),
   agent: text,
-  view: z.enum(['terminal', 'chat']),
+  view: View,
   kind: z.enum(['interactive', 'scheduler', 'dreaming']),
   project: z.string(),
   cwd: z.string(),
@@ -56,6 +59,10 @@ export const SessionStatus = z.object({
   state: State,
   jobs: z.array(z.unknown()),
   queued: z.number(),
+  /** Messages to it are held back until a person lets them go. */
+  paused: z.boolean(),
+  /** It has finished or asked since a person last looked at it. */
+  unread: z.boolean(),
   messages: z.number(),
   tokens: z.number(),
   lastActivity: z.iso.datetime(),

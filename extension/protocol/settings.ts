@@ -1,10 +1,12 @@
 import * as z from 'zod/mini';
+import { View } from './session';
 
 const choice = z.optional(z.string());
 
 export const AgentSettings = z.object({
   executable: choice,
   args: z.optional(z.array(z.string())),
+  view: z.optional(View),
   model: choice,
   effort: choice,
   permissionMode: choice,
@@ -22,6 +24,7 @@ export const Settings = z.object({
     }),
     {},
   ),
+  sessions: z.prefault(z.object({ idleMinutes: z._default(z.number().check(z.minimum(0)), 30) }), {}),
   history: z.prefault(
     z.object({ discover: z._default(z.boolean(), true), exclude: z._default(z.array(z.string()), []) }),
     {},

@@ -11,6 +11,8 @@ export const WindowState = z.object({
   terminals: z.array(z.object({ pid: z.int(), name: z.string() })),
   /** Sessions that have a tab. */
   tabs: z.array(z.string()),
+  /** Sessions that are in view. */
+  visible: z.array(z.string()),
   sshAuthSock: z.optional(z.string()),
 });
 export type WindowState = z.infer<typeof WindowState>;
@@ -31,6 +33,13 @@ export type WindowRequest = z.infer<typeof WindowRequest>;
 export const WindowAnswer = z.object({ ok: z.boolean(), problem: z.optional(z.string()) });
 export type WindowAnswer = z.infer<typeof WindowAnswer>;
 
+export const Notice = z.discriminatedUnion('kind', [
+  /** It has finished or asks. */
+  z.object({ kind: z.literal('attention'), session: SessionStatus }),
+  z.object({ kind: z.literal('paused'), session: SessionStatus, sender: z.string() }),
+]);
+export type Notice = z.infer<typeof Notice>;
+
 export const WindowEvent = z.discriminatedUnion('type', [
   z.object({
     type: z.literal('hello'),
@@ -44,6 +53,7 @@ export const WindowEvent = z.discriminatedUnion('type', [
     sessions: z.array(SessionStatus),
   }),
   z.object({ type: z.literal('sessions'), changed: z.array(SessionStatus), removed: z.array(z.string()) }),
+  z.object({ type: z.literal('notice'), notice: Notice }),
   z.object({ type: z.literal('request'), id: z.string(), request: WindowRequest }),
 ]);
 export type WindowEvent = z.infer<typeof WindowEvent>;
