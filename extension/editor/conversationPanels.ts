@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import { errorMessage } from '../platform/failures';
 import { asObject, asString } from '../platform/json';
+import { Signal } from '../platform/signal';
 import { FromConversation, type Hit, type ToConversation } from '../protocol/webview';
 import type { Connection } from './connection';
 import type { SessionModel } from './sessionModel';
@@ -17,6 +18,8 @@ interface Open {
 
 /** Read-only views of conversations, one for each session. They follow a conversation that is still going on. */
 export class ConversationPanels implements vscode.Disposable {
+  /** A panel was opened, closed, shown or hidden. */
+  readonly changed = new Signal<void>();
   private readonly open = new Map<string, Open>();
   private readonly subscriptions: vscode.Disposable;
 
@@ -37,6 +40,14 @@ export class ConversationPanels implements vscode.Disposable {
           Promise.resolve(this.adopt(asString(asObject(state).session) ?? '', panel, undefined)),
       }),
     );
+  }
+
+  get sessionIds(): string[] {
+    return [...this.open.keys()];
+  }
+
+  get visibleIds(): string[] {
+    return this.sessionIds.filter((id) => this.open.get(id)?.panel.visible);
   }
 
   show(id: string, hit?: Hit): void {
@@ -68,7 +79,11 @@ export class ConversationPanels implements vscode.Disposable {
   private adopt(id: string, panel: vscode.WebviewPanel, hit: Hit | undefined): void {
     const entry = { panel, hit, isReady: false };
     this.open.set(id, entry);
-    panel.onDidDispose(() => this.open.get(id) === entry && this.open.delete(id));
+    panel.onDidDispose(() => {
+      if (this.open.get(id) === entry) this.open.delete(id);
+      this.changed.emit();
+    });
+    panel.onDidChangeViewState(() => this.changed.emit());
     panel.webview.onDidReceiveMessage((value: unknown) =>
       this.take(id, entry, FromConversation.parse(value)).catch((error: unknown) =>
         this.post(id, { type: 'problem', message: errorMessage(error) }),
@@ -76,6 +91,7 @@ export class ConversationPanels implements vscode.Disposable {
     );
     loadPage(panel.webview, this.extension, 'conversation');
     this.describe(id);
+    this.changed.emit();
   }
 
   private async take(id: string, entry: Open, message: FromConversation): Promise<void> {
