@@ -9,7 +9,7 @@ const ROWS = [
   ['store', 'agents'],
   ['conversations'],
   ['sessions'],
-  ['search', 'history'],
+  ['search', 'history', 'mailbox'],
   ['commands'],
   ['server'],
 ];

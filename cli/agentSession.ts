@@ -1,7 +1,9 @@
+import { plainText } from '../extension/platform/plainText';
 import { call } from '../extension/protocol/call';
-import { EXIT } from '../extension/protocol/errors';
+import { asUserError, EXIT } from '../extension/protocol/errors';
 import type { Attachable } from '../extension/protocol/methods';
 import type { Appearance } from '../extension/protocol/runner';
+import type { View } from '../extension/protocol/session';
 import { shortId } from '../extension/protocol/wording';
 import { attach, terminalSize } from './attach';
 import { print } from './exit';
@@ -13,6 +15,7 @@ export interface SessionOptions {
   model?: string;
   effort?: string;
   name?: string;
+  view?: View;
   json?: boolean;
 }
 
@@ -24,8 +27,9 @@ const appearance = (): Appearance => ({
   light: /;(7|15)$/.test(process.env.COLORFGBG ?? ''),
 });
 
-function show({ session, socket }: Attachable, json: boolean | undefined): Promise<number> | number {
-  if (socket && hasTerminal() && !json) return attach(session, socket);
+async function show({ session, socket }: Attachable, json?: boolean): Promise<number> {
+  if (socket && hasTerminal() && !json)
+    return (session.view === 'chat' ? (await import('./chat/attachChat')).attachChat : attach)(session, socket);
   const text = `${session.name} (${shortId(session.id)}) is running. Attach from a terminal with: vela continue ${shortId(session.id)}`;
   print('stdout', `${json ? JSON.stringify({ session }) : text}\n`);
   return EXIT.ok;
@@ -45,4 +49,13 @@ export async function newSession(words: string[], { json, ...choices }: SessionO
 
 export async function continueSession(session: string | undefined, { json }: SessionOptions): Promise<number> {
   return show(await call(connectTo(), 'sessions.open', { origin: origin(), session, appearance: appearance() }), json);
+}
+
+/** For an agent that was typed into a terminal. If it cannot be hosted, its stand-in runs it as typed. */
+export async function hostTyped([agent = '', ...args]: string[]): Promise<number> {
+  const params = { id: newId(), origin: origin(), agent, args, appearance: appearance() };
+  const hosted = await call(connectTo(), 'sessions.host', params).catch((error: unknown) =>
+    print('stderr', plainText(`vela: This runs outside Vela: ${asUserError(error).message}\n`)),
+  );
+  return hosted ? show(hosted) : EXIT.notHosted;
 }

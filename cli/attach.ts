@@ -1,10 +1,11 @@
 import { EXIT } from '../extension/protocol/errors';
 import type { Size } from '../extension/protocol/runner';
-import { linkToRunner } from '../extension/protocol/runnerLink';
+import { linkToRunner, type RunnerLink } from '../extension/protocol/runnerLink';
 import type { SessionStatus } from '../extension/protocol/session';
 import { RESTORE_TERMINAL } from '../extension/protocol/terminalModes';
 import { shortId } from '../extension/protocol/wording';
 import { print } from './exit';
+import { TerminalNotifier } from './notify';
 
 /** Ctrl+\ as a byte, and as the two extended keyboard protocols spell it. */
 // eslint-disable-next-line no-control-regex
@@ -16,40 +17,64 @@ export const terminalSize = (): Size => ({
   rows: Math.max(2, process.stdout.rows || 24),
 });
 
+/** How an attachment ends: the exit code, and the last line. */
+export class Parting {
+  code: number = EXIT.failure;
+  farewell: string;
+  private readonly resume: string;
+
+  constructor(
+    { id }: SessionStatus,
+    private readonly link: RunnerLink,
+  ) {
+    this.resume = `vela continue ${shortId(id)}`;
+    this.farewell = `The session ended unexpectedly. Resume it with: ${this.resume}`;
+    process.on('SIGTERM', () => this.detach());
+  }
+
+  exited({ code, stopped }: { code: number; stopped: boolean }): void {
+    this.leave(code, `${stopped ? 'Stopped. ' : ''}Resume this session with: ${this.resume}`);
+  }
+
+  detach(): void {
+    this.leave(EXIT.ok, `Detached; the session goes on. Return with: ${this.resume}`);
+  }
+
+  private leave(code: number, farewell: string): void {
+    Object.assign(this, { code, farewell });
+    this.link.close();
+  }
+}
+
 /** Mirrors a session in this terminal until the agent exits or the user detaches. Returns the exit code. */
 export async function attach(session: SessionStatus, socket: string): Promise<number> {
   const { stdin, stdout } = process;
-  const resume = `vela continue ${shortId(session.id)}`;
-  const screen = {
-    isAlternate: false,
-    code: EXIT.failure as number,
-    farewell: `The session ended unexpectedly. Resume it with: ${resume}`,
-  };
+  const screen = { isAlternate: false };
+  const notifier = new TerminalNotifier(session.name);
   const link = await linkToRunner(socket, (message) => {
-    if (message.type === 'output') {
-      const switched = message.data.lastIndexOf(ALTERNATE_SCREEN);
-      if (switched !== -1) screen.isAlternate = message.data[switched + ALTERNATE_SCREEN.length] === 'h';
-      stdout.write(message.data);
-    } else if (message.type === 'exit')
-      leave(message.code, `${message.stopped ? 'Stopped. ' : ''}Resume this session with: ${resume}`);
+    if (message.type === 'activity') stdout.write(notifier.codesFor(message.activity));
+    if (message.type === 'exit') parting.exited(message);
+    if (message.type !== 'output') return;
+    const switched = message.data.lastIndexOf(ALTERNATE_SCREEN);
+    if (switched !== -1) screen.isAlternate = message.data[switched + ALTERNATE_SCREEN.length] === 'h';
+    stdout.write(message.data);
   });
-  function leave(code: number, farewell: string): void {
-    Object.assign(screen, { code, farewell });
-    link.close();
-  }
-  const detach = (): void => leave(EXIT.ok, `Detached; the session goes on. Return with: ${resume}`);
+  const parting: Parting = new Parting(session, link);
 
   // Scrolls what the terminal shows out of the way, since the agent's screen is drawn from the top.
   stdout.write(`Attached to ${session.name}. Ctrl+\\ detaches.${'\n'.repeat(terminalSize().rows)}\x1b[H`);
   stdin.setRawMode(true).setEncoding('utf8');
-  stdin.on('data', (data: string) => (DETACH_KEY.test(data) ? detach() : link.send({ type: 'input', data })));
+  stdin.on('data', (data: string) => {
+    notifier.takeInput(data);
+    if (DETACH_KEY.test(data)) parting.detach();
+    else link.send({ type: 'input', data });
+  });
   stdout.on('resize', () => link.send({ type: 'resize', size: terminalSize() }));
-  process.on('SIGTERM', detach);
   link.send({ type: 'attach', size: terminalSize() });
 
   await link.closed;
   stdin.setRawMode(false).destroy();
   const leaveAlternate = screen.isAlternate ? `${RESTORE_TERMINAL}${ALTERNATE_SCREEN}l` : RESTORE_TERMINAL;
-  print('stdout', `${leaveAlternate}\n${screen.farewell}\n`);
-  return screen.code;
+  print('stdout', `${leaveAlternate}\n${parting.farewell}\n`);
+  return parting.code;
 }

@@ -1,4 +1,4 @@
-import { Command, CommanderError } from 'commander';
+import { Command, CommanderError, Option } from 'commander';
 import { createRequire } from 'node:module';
 import { bundlePath, ownRuntime } from '../extension/platform/runtime';
 import { EXIT } from '../extension/protocol/errors';
@@ -31,6 +31,9 @@ function ownCommands(done: (work: Promise<number>) => void): Command {
     .option('--model <name>', "one of the agent's models")
     .option('--effort <level>', "one of the agent's reasoning levels")
     .option('--name <name>', "the session's name")
+    .addOption(
+      new Option('--view <view>', "the agent's own terminal interface, or a chat").choices(['terminal', 'chat']),
+    )
     .option('--json', 'print the session as JSON instead of attaching')
     .addHelpText('after', examples('vela new', 'vela new --agent codex "Fix the failing test"'))
     .action((task: string[], options: SessionOptions) =>
@@ -77,6 +80,7 @@ function listDeclared(vela: Command): void {
 }
 
 async function main(): Promise<number> {
+  if (args[0] === 'host' && args.length > 1) return (await import('./agentSession')).hostTyped(args.slice(1));
   const served = declared.find(({ name }) => `vela ${args.join(' ')} `.startsWith(`${name} `));
   if (served) {
     const rest = args.slice(served.name.split(' ').length - 1);

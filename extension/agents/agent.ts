@@ -2,7 +2,9 @@ import { homedir } from 'node:os';
 import { resolve } from 'node:path';
 import type { Environment } from '../platform/environment';
 import type { JsonObject } from '../platform/json';
+import type { Delivery } from '../protocol/mail';
 import type { Binding, Launch } from '../protocol/runner';
+import type { ChatLaunch } from './chat';
 
 /** What both halves of an agent, the driver and the reader, know about it. */
 export interface Agent {
@@ -25,7 +27,16 @@ export function agentHome({ home }: Agent, env: Environment): string {
 export type Failure = { reason: 'api-error' | 'usage-limit'; detail: string | null };
 
 /** A hook's payload, in our terms. */
-export type HookReport = { conversation?: Binding; permissionMode?: string } & (
+export type HookReport = {
+  conversation?: Binding;
+  permissionMode?: string;
+  /** The agent's name for the turn. */
+  turn?: string;
+  /** What was submitted or, at the turn's end, answered. */
+  text?: string;
+  /** At the turn's end: whether something of it goes on, or is to come. */
+  leavesWork?: boolean;
+} & (
   { event: 'started' | 'prompt' | 'finished' | 'finished-leaving-commands' } | { event: 'failed'; failure: Failure }
 );
 
@@ -37,9 +48,28 @@ export interface Grants {
   requestFolder: string;
   /** Commands that only read, and so need no approval. */
   readingCommands: string[];
+  /** A socket name that the driver may listen on. */
+  socket: string;
+}
+
+/** How a message reaches an agent in a terminal. It is never keys, which merge with drafts and answer dialogs. */
+export interface Route {
+  canSteer: boolean;
+  /** The agent's prompt hook is the receipt. It throws if the message has surely not arrived. */
+  hand(delivery: Delivery, conversationId: string | undefined): Promise<void>;
+}
+
+export interface TerminalLaunch {
+  args: string[];
+  conversationId?: string;
+  route: Route;
 }
 
 export type Choices = Pick<Launch, 'command' | 'args' | 'cwd' | 'env' | 'model' | 'effort' | 'permissionMode'>;
+
+/** An argument may be 128 KB on Linux, and all of them 32,767 characters on Windows. */
+export const fitsArgument = (text: string): boolean =>
+  Buffer.byteLength(text) <= (process.platform === 'win32' ? 24_000 : 128_000);
 
 export interface Driver extends Agent {
   program: string;
@@ -47,9 +77,16 @@ export interface Driver extends Agent {
   /** The first version that reports its state to the terminal. */
   reportsStateSince: string;
   /** Throws a `UserError` for a choice that the agent would not honour. */
-  check(choices: Choices): Promise<void>;
+  check(choices: Choices, view: Launch['view']): Promise<void>;
   /** The arguments for one launch. Nothing is written to the user's configuration. */
-  prepare(launch: Launch, grants: Grants): Promise<{ args: string[]; conversationId?: string }>;
+  prepare(launch: Launch, grants: Grants, onBackground: (hasWork: boolean) => void): Promise<TerminalLaunch>;
+  prepareChat(launch: Launch, grants: Grants): Promise<ChatLaunch>;
+  /** For an agent that asks nothing about a folder in a chat: whether the user has told it to trust this one. */
+  trusts?(folder: string, env: Environment): Promise<boolean>;
+  /** Whether these arguments, typed by a person, open its terminal interface in a way that we can host. */
+  isInteractive(choices: Choices, typed: string[]): Promise<boolean>;
+  /** How messages would reach its terminal, in a few words. */
+  routeName(args: string[]): string;
   /** `undefined` for a hook that is not about the main conversation. */
   readHook(payload: JsonObject): Promise<HookReport | undefined>;
   /** For an agent with no hook for failures: why the last turn in this transcript failed. */

@@ -41,3 +41,12 @@ export async function askAgent(
   running.child.stdin?.end();
   return (await running).stdout;
 }
+
+const beforeOperands = (args: string[]): string[] => (args.includes('--') ? args.slice(0, args.indexOf('--')) : args);
+
+export const hasOption = (args: string[], names: RegExp): boolean =>
+  beforeOperands(args).some((arg) => names.test(arg.replace(/=[^]*/, '')));
+
+/** The help for what these arguments would run, which tells a subcommand from a prompt. Empty if they are refused. */
+export const usageOf = (agent: Pick<Launch, 'command' | 'cwd' | 'env'>, args: string[]): Promise<string> =>
+  askAgent(agent, [...beforeOperands(args), '--help']).catch(() => '');

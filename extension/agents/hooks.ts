@@ -12,3 +12,6 @@ export function hookConversation(payload: JsonObject): Binding | undefined {
   const id = asString(payload.session_id);
   return id && !payload.agent_id ? { id, path: asString(payload.transcript_path) ?? null } : undefined;
 }
+
+export const hookText = (payload: JsonObject): string | undefined =>
+  asString(payload.prompt ?? payload.last_assistant_message);

@@ -16,6 +16,8 @@ export interface Context<Caller = SessionRecord> {
   abort: AbortSignal;
   /** Prints a result now, for a command that has several. */
   report(result: unknown, text?: (style: Style) => string): void;
+  /** Prints a line now: on stdout, or on stderr where that would spoil the JSON. */
+  announce(line: string): void;
   /** Says something on stderr now. */
   note(text: string): void;
   /** The result is still printed, but the command fails. */

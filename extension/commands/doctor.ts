@@ -19,6 +19,8 @@ interface AgentHealth {
   version: string | null;
   /** How we learn what it is doing. */
   state: 'program-status' | null;
+  /** How messages reach its terminal. */
+  delivery: string;
   problem: string | null;
 }
 
@@ -29,6 +31,7 @@ async function examine(driver: Driver, host: Host, env: Environment): Promise<Ag
     path: null,
     version: null,
     state: null,
+    delivery: driver.routeName(host.settings.current.agents[driver.name]?.args ?? []),
     problem: null,
   };
   try {
@@ -80,10 +83,13 @@ export const doctor = velaCommand({
       ),
       line('Sessions', `${sessions.live} live of ${sessions.total}`),
       line('Commands', client === 'curl' ? 'through curl' : 'through Node (curl, where it can be used, is quicker)'),
-      ...agents.map(({ title, path, version, problem }) =>
+      ...agents.map(({ title, path, version, delivery, problem }) =>
         line(
           title,
-          [path && `${version ?? 'unknown version'} at ${path}`, problem ?? 'state from its program status reports']
+          [
+            path && `${version ?? 'unknown version'} at ${path}`,
+            problem ?? `state from its program status reports, messages through ${delivery}`,
+          ]
             .filter(Boolean)
             .join('; '),
         ),

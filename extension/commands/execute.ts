@@ -51,6 +51,7 @@ async function run(host: Host, command: Command, request: CommandRequest, channe
     sandboxed: channel.sandboxedIn !== undefined,
     abort: channel.abort,
     report: (partial, text) => channel.send({ type: 'progress', out: render(partial, text), err: '' }),
+    announce: (line) => channel.send({ type: 'progress', out: json ? '' : `${line}\n`, err: json ? `${line}\n` : '' }),
     note: (text) => channel.send({ type: 'progress', out: '', err: text }),
     failWith: (error) => void failures.push(error),
   });

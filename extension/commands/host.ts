@@ -3,6 +3,9 @@ import type { Indexer } from '../conversations/indexer';
 import type { Messages } from '../conversations/messages';
 import type { History } from '../history/history';
 import type { Shelves } from '../history/shelves';
+import type { Drafts } from '../mailbox/drafts';
+import type { Mailbox } from '../mailbox/mailbox';
+import type { Receipts } from '../mailbox/receipts';
 import type { Paths } from '../platform/paths';
 import type { ServerInfo } from '../protocol/methods';
 import type { Search } from '../search/search';
@@ -15,6 +18,7 @@ import type { Sessions } from '../sessions/sessions';
 import type { StoredSettings } from '../sessions/settings';
 import type { Shells } from '../sessions/shells';
 import type { Stopper } from '../sessions/stopper';
+import type { Trust } from '../sessions/trust';
 import type { Windows } from '../sessions/windows';
 import type { Store } from '../store/store';
 
@@ -39,6 +43,10 @@ export interface Host {
   stopper: Stopper;
   windows: Windows;
   confirmations: Confirmations;
+  trust: Trust;
+  mailbox: Mailbox;
+  receipts: Receipts;
+  drafts: Drafts;
   /** Ends a headless server once the current answer is out. */
   quit(): void;
 }

@@ -1,6 +1,6 @@
 import { ago, compact, plainText } from '../platform/plainText';
 import type { SessionStatus, State } from '../protocol/session';
-import { reasonText, shortId } from '../protocol/wording';
+import { queueText, reasonText, shortId } from '../protocol/wording';
 import { table, type Style, type Tone } from './style';
 
 const TONES: Record<State, Tone> = { working: 'blue', asking: 'yellow', waiting: 'green', unknown: 'dim' };
@@ -8,7 +8,8 @@ const TONES: Record<State, Tone> = { working: 'blue', asking: 'yellow', waiting:
 export const stateTone = ({ state, live }: SessionStatus): Tone => (live ? TONES[state] : 'dim');
 
 export function explanation(session: SessionStatus): string {
-  const text = [[reasonText(session), session.archived && 'archived'].filter(Boolean).join(', '), session.detail]
+  const { archived, detail } = session;
+  const text = [[queueText(session), reasonText(session), archived && 'archived'].filter(Boolean).join(', '), detail]
     .filter(Boolean)
     .join(': ');
   return text && ` (${text})`;

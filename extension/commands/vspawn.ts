@@ -1,13 +1,17 @@
 import { resolve } from 'node:path';
 import * as z from 'zod/mini';
 import { drivers } from '../agents';
+import { taskMailId } from '../mailbox/dispatcher';
+import type { Reply } from '../mailbox/receipts';
 import { asObject } from '../platform/json';
 import { oneLine, plainText } from '../platform/plainText';
 import * as errors from '../protocol/errors';
+import { View } from '../protocol/session';
 import { shortId } from '../protocol/wording';
 import { CONFIRMATION_WAIT_MS } from '../sessions/confirmations';
-import type { Plan } from '../sessions/launcher';
+import type { Plan, Wish } from '../sessions/launcher';
 import type { SessionRecord } from '../sessions/sessions';
+import { awaitReply, replyTimeout } from './awaitReply';
 import { command, Need, type Context } from './command';
 import { flag, list, optional, parameter } from './parameters';
 import { requesterEnvironment } from './requester';
@@ -64,6 +68,18 @@ async function startConfirmed(
   throw errors.nobodyToConfirm();
 }
 
+async function startChild(wish: Omit<Wish, 'parent' | 'env'>, yes: boolean, context: Context): Promise<SessionRecord> {
+  const { host, caller, request } = context;
+  const { launcher } = host;
+  const env = await requesterEnvironment(context);
+  const earlier = host.sessions.createdBy(request.id);
+  if (earlier) return launcher.rejoin(earlier, env, {});
+  const plan = await launcher.plan({ ...wish, parent: caller, env });
+  const start = (): Promise<SessionRecord> => launcher.start(request.id, plan, {});
+  const needsYes = reachGained(plan, context) !== undefined || (!yes && host.settings.current.spawn.confirm);
+  return needsYes ? startConfirmed(plan, start, context) : start();
+}
+
 export const vspawn = command({
   name: 'vspawn',
   summary: 'Start a child session, with the task as its first message. It sees nothing of this conversation.',
@@ -75,37 +91,38 @@ export const vspawn = command({
     model: optional('--model <name>', "one of the agent's models"),
     effort: optional('--effort <level>', "one of the agent's reasoning levels"),
     name: optional('--name <name>', "the session's name; the start of the task by default"),
-    view: parameter('--view <view>', 'terminal', z.optional(z.enum(['terminal', 'chat'], 'must be terminal or chat'))),
+    view: parameter('--view <view>', 'terminal or chat; your own by default', z.optional(View)),
     cwd: optional('--cwd <path>', 'its directory; the current one by default'),
+    wait: flag('--wait', "wait for the end of the child's turn, and print its answer"),
+    timeout: replyTimeout,
   },
   examples: [
     'vspawn "Write tests for src/parser.ts and run them"',
     'vspawn --yes --codex --effort high --name review "Review the last commit"',
+    'vspawn --yes --wait --view chat "Which tests cover src/parser.ts?"',
     'vspawn --yes --cwd ../api - < task.md',
   ],
 
   async run(input, context) {
     const { host, caller, request } = context;
-    const { launcher, catalogue } = host;
     const byFlag = drivers.map(({ name }) => name).filter((name) => asObject(input)[name]);
     const [agent, ...others] = new Set([...byFlag, ...(input.agent ? [input.agent] : [])]);
     if (others.length > 0) throw errors.usage(`choose one agent, not ${[agent, ...others].join(' and ')}.`);
-    if (input.view === 'chat') throw errors.noChatView();
+    if (input.timeout !== undefined && !input.wait) throw errors.usage('--timeout goes with --wait.');
     const task = taskOf(input.task, context);
 
-    const env = await requesterEnvironment(context);
-    const earlier = host.sessions.createdBy(request.id);
-    if (earlier) return { session: catalogue.describe(await launcher.rejoin(earlier, env, {})) };
-
-    const { name, model, effort } = input;
+    const { name, model, effort, view, yes } = input;
     const cwd = resolve(request.cwd, input.cwd ?? '');
-    const plan = await launcher.plan({ parent: caller, cwd, env, agent, task, name, model, effort });
-    const start = (): Promise<SessionRecord> => launcher.start(request.id, plan, {});
-    const needsYes = reachGained(plan, context) !== undefined || (!input.yes && host.settings.current.spawn.confirm);
-    return { session: catalogue.describe(await (needsYes ? startConfirmed(plan, start, context) : start())) };
+    const child = await startChild({ cwd, agent, task, name, model, effort, view }, yes, context);
+    const wait = (): Promise<Partial<Reply>> => awaitReply(taskMailId(child.id), child, input.timeout, context);
+    const answer = input.wait ? await host.receipts.asWaiter(caller, child, wait) : {};
+    return { session: host.catalogue.describe(host.sessions.get(child.id) ?? child), ...answer };
   },
 
-  text: ({ session }, _input, style) =>
-    `Started ${style('bold', session.name)} (${session.agent}, ${shortId(session.id)}) in ${plainText(session.cwd)}\n` +
-    style('dim', `Wait for it: vstat ${shortId(session.id)} --follow    Read it: vrefer ${shortId(session.id)}`),
+  text({ session, reply }, _input, style) {
+    const id = shortId(session.id);
+    const started = `Started ${style('bold', session.name)} (${session.agent}, ${id}) in ${plainText(session.cwd)}\n`;
+    if (reply !== undefined) return `${started}\n${plainText(reply)}`;
+    return started + style('dim', `Wait for it: vstat ${id} --follow    Read it: vrefer ${id}`);
+  },
 });

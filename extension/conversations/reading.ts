@@ -1,13 +1,13 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { maskCredentials } from '../platform/credentials';
-import { oneLine, withoutEscapes } from '../platform/plainText';
+import { withoutEscapes } from '../platform/plainText';
 import { tooMuchText } from '../protocol/errors';
 import type { ShownMessage } from '../protocol/conversation';
+import { CALL_LINE_LENGTH, callLine } from '../protocol/wording';
 import { positionOf } from './messageIds';
 import type { Message, Messages } from './messages';
 
 const PAGE = 200;
-const CALL_LINE_LENGTH = 160;
 /** Well below the longest string that JavaScript can hold, even after escaping. */
 const MAX_LENGTH = 100_000_000;
 
@@ -23,7 +23,7 @@ function shown({ id, role, time, tool, text, result }: Message, { tools, masked 
   const clean = (raw: string): string => (masked ? maskCredentials(withoutEscapes(raw)) : withoutEscapes(raw));
   const common = { index: positionOf(id), role, ...(time !== null && { time: new Date(time).toISOString() }) };
   if (tool === null) return { ...common, text: clean(text) };
-  const line = oneLine(`${tool}: ${clean(text.trimStart().slice(0, CALL_LINE_LENGTH * 20))}`, CALL_LINE_LENGTH);
+  const line = callLine(tool, clean(text.trimStart().slice(0, CALL_LINE_LENGTH * 20)));
   return {
     ...common,
     text: line,

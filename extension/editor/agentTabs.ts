@@ -46,6 +46,15 @@ export class AgentTabs implements vscode.Disposable {
     return [...new Set([...this.tabs.keys(), ...(this.returning ?? [])])];
   }
 
+  /** Those in front in the editor area. VS Code gives a terminal's tab nothing but its label to be known by. */
+  get visibleIds(): string[] {
+    const inFront = vscode.window.tabGroups.all.flatMap(({ activeTab }) =>
+      activeTab?.input instanceof vscode.TabInputTerminal ? activeTab.label : [],
+    );
+    const named = (label: string): string[] => [...this.tabs.keys()].filter((id) => this.model.get(id)?.name === label);
+    return inFront.flatMap((label) => (named(label).length === 1 ? named(label) : []));
+  }
+
   sessionIn(terminal: vscode.Terminal | undefined): string | undefined {
     return [...this.tabs].find(([, tab]) => tab.terminal === terminal)?.[0];
   }
@@ -53,7 +62,7 @@ export class AgentTabs implements vscode.Disposable {
   /** One at a time: of two terminals created together in the editor area, VS Code may never start the first. */
   show({ session, socket }: Attachable, preserveFocus = false): Promise<void> {
     const showNow = async (): Promise<void> => {
-      if (socket === null) return;
+      if (socket === null || session.view === 'chat') return;
       const { terminal, pty } =
         this.tabs.get(session.id) ?? this.create(session.id, session.name, socket, preserveFocus);
       pty.moveTo(socket);
@@ -85,7 +94,7 @@ export class AgentTabs implements vscode.Disposable {
 
   /** Only live sessions come back: none starts until someone opens it. */
   private async restore(ids: string[]): Promise<void> {
-    this.returning = ids.filter((id) => this.model.get(id)?.live);
+    this.returning = ids.filter((id) => this.model.get(id)?.live && this.model.get(id)?.view === 'terminal');
     try {
       const sessions = await Promise.all(
         this.returning.map((session) => this.connection.call('sessions.peek', { session })),

@@ -6,6 +6,7 @@ import { AgentTabs } from './agentTabs';
 import { Connection } from './connection';
 import { ConversationPanels } from './conversationPanels';
 import { showFailure } from './notices';
+import { Notifications } from './notifications';
 import { answerRequests } from './requests';
 import { provideSearch } from './searchView';
 import { hostServer } from './serverWorker';
@@ -13,6 +14,8 @@ import { SessionModel } from './sessionModel';
 import { SessionsView } from './sessionsView';
 import { ShellTerminals } from './shellTerminals';
 import { showStatus } from './statusBar';
+import { offerHosting } from './typedAgents';
+import { markUnread } from './unreadMarks';
 import { reportWindow } from './windowState';
 
 function start(context: vscode.ExtensionContext, model: SessionModel): void {
@@ -31,7 +34,10 @@ function start(context: vscode.ExtensionContext, model: SessionModel): void {
     panels,
     provideSearch(context.extensionUri, connection, panels),
     answerRequests(connection),
-    reportWindow(connection, tabs),
+    reportWindow(connection, { tabs, panels, model }),
+    new Notifications(connection, model, context.globalState),
+    offerHosting(model, context.globalState),
+    markUnread(model),
     showStatus(model),
     registerActions({ paths, connection, model, tabs, shells, panels }),
   );

@@ -1,7 +1,7 @@
 import { homedir } from 'node:os';
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
-import type { SessionStatus } from '../protocol/session';
+import type { SessionStatus, View } from '../protocol/session';
 import { shortId, statistics } from '../protocol/wording';
 import { stateIcon, stateText } from './appearance';
 import { inertLabel } from './notices';
@@ -12,8 +12,8 @@ import { workspaceFolders } from './windowState';
 /** Those who need a person first, then the live, then this window's projects; the latest first within each. */
 function urgentFirst(sessions: SessionStatus[]): SessionStatus[] {
   const here = new Set([...new Set(sessions.map(({ project }) => project))].filter(isProjectHere));
-  const urgency = ({ state, live, project }: SessionStatus): number =>
-    state === 'asking' ? 3 : live ? 2 : Number(here.has(project));
+  const urgency = ({ state, unread, live, project }: SessionStatus): number =>
+    state === 'asking' ? 4 : unread ? 3 : live ? 2 : Number(here.has(project));
   return sessions.toSorted((a, b) => urgency(b) - urgency(a) || (a.lastActivity < b.lastActivity ? 1 : -1));
 }
 
@@ -42,14 +42,21 @@ export async function pickSession(sessions: SessionStatus[], title: string): Pro
 }
 
 /** An agent's name, or null for a plain shell. */
-export async function pickAgent(model: SessionModel): Promise<string | null | undefined> {
+export async function pickAgent(model: SessionModel, view?: View): Promise<string | null | undefined> {
   const items = [
     ...model.agents
       .filter(({ canStart }) => canStart)
       .map(({ name, title }) => ({ agent: name, label: `$(sparkle) ${title}` })),
-    { agent: null, label: '$(terminal) Shell', description: 'a plain terminal with the session commands' },
+    ...(view
+      ? []
+      : [{ agent: null, label: '$(terminal) Shell', description: 'a plain terminal with the session commands' }]),
   ];
-  return (await vscode.window.showQuickPick(items, { title: 'New Session', placeHolder: 'Choose an agent' }))?.agent;
+  return (
+    await vscode.window.showQuickPick(items, {
+      title: view ? 'New Chat' : 'New Session',
+      placeHolder: 'Choose an agent',
+    })
+  )?.agent;
 }
 
 export async function pickFolder(): Promise<string | undefined> {

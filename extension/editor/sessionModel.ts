@@ -22,6 +22,17 @@ export class SessionModel {
     return [...this.sessions.values()];
   }
 
+  /** Those who ask, then those whose news is unread; the longest waiting first. */
+  needingPerson(): SessionStatus[] {
+    const rank = ({ state }: SessionStatus): number => Number(state !== 'asking');
+    return this.all()
+      .filter(
+        ({ state, unread, paused, archived, deleted }) =>
+          (state === 'asking' || unread || paused) && !archived && !deleted,
+      )
+      .sort((a, b) => rank(a) - rank(b) || a.lastActivity.localeCompare(b.lastActivity));
+  }
+
   agentTitle(name: string | null): string {
     return name === null ? 'Shell' : (this.agents.find((agent) => agent.name === name)?.title ?? name);
   }

@@ -3,10 +3,11 @@ import * as vscode from 'vscode';
 import { isWithin } from '../platform/paths';
 import { plural } from '../platform/plainText';
 import type { SessionStatus } from '../protocol/session';
-import { statistics } from '../protocol/wording';
+import { queueText, statistics } from '../protocol/wording';
 import { stateIcon, stateText, tooltipOf } from './appearance';
 import type { SessionChange, SessionModel } from './sessionModel';
 import { layOut, movesInTree, PAGE_SIZE, type Group, type Layout } from './treeLayout';
+import { sessionUri } from './unreadMarks';
 import { workspaceFolders } from './windowState';
 
 const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
@@ -92,9 +93,9 @@ export class SessionsView implements vscode.TreeDataProvider<string>, vscode.Dis
   }
 
   private take(changes: SessionChange[]): void {
-    const asking = this.model.all().filter(({ state }) => state === 'asking').length;
+    const { length: value } = this.model.needingPerson();
     this.view.badge =
-      asking > 0 ? { value: asking, tooltip: `${plural(asking, 'session is', 'sessions are')} asking` } : undefined;
+      value > 0 ? { value, tooltip: `${plural(value, 'session needs', 'sessions need')} you` } : undefined;
     void vscode.commands.executeCommand('setContext', 'vela.loaded', this.model.isLoaded);
     // A stopped session's figures count in its group's, so it too needs the whole tree.
     if (changes.some(({ before, after }) => movesInTree(before, after) || !after?.live)) this.rebuild();
@@ -137,13 +138,16 @@ export class SessionsView implements vscode.TreeDataProvider<string>, vscode.Dis
       deleted ? 'deleted' : archived ? 'archived' : 'listed',
       session.resumable && 'resumable',
       hasChildren && 'parent',
+      session.paused && 'paused',
     ];
     return {
       // VS Code keeps a leaf collapsed when it gains children, unless it becomes another item.
       id: isExpanded ? `${id} expanded` : id,
       label: name,
+      resourceUri: sessionUri(id),
       description: [
         stateText(session),
+        queueText(session),
         agent ?? 'shell',
         !live && agent && statistics(session.messages, session.tokens),
       ]
@@ -152,7 +156,9 @@ export class SessionsView implements vscode.TreeDataProvider<string>, vscode.Dis
       iconPath: stateIcon(session),
       contextValue: traits.filter(Boolean).join(' '),
       collapsibleState: isExpanded ? Expanded : hasChildren ? Collapsed : None,
-      accessibilityInformation: { label: `${name}, ${this.model.agentTitle(agent)}, ${stateText(session)}` },
+      accessibilityInformation: {
+        label: `${name}, ${this.model.agentTitle(agent)}, ${stateText(session)}${session.unread ? ', unread' : ''}`,
+      },
       command: ACTIVATE,
     };
   }

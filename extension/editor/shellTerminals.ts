@@ -3,6 +3,7 @@ import * as vscode from 'vscode';
 import type { Paths } from '../platform/paths';
 import { terminalVariables } from '../protocol/variables';
 import type { Connection } from './connection';
+import { hostsTypedAgents } from './typedAgents';
 
 const SESSION_VARIABLES = ['VELA_SESSION', 'VELA_TOKEN', 'VELA_LAUNCH'];
 
@@ -25,7 +26,7 @@ export class ShellTerminals implements vscode.Disposable {
         if (event.type === 'hello') this.contribute((identity = [...SESSION_VARIABLES, ...event.identityVariables]));
       }),
       vscode.workspace.onDidChangeConfiguration(
-        (event) => event.affectsConfiguration('vela.terminal.commands') && this.contribute(identity),
+        (event) => event.affectsConfiguration('vela.terminal') && this.contribute(identity),
       ),
     );
   }
@@ -55,9 +56,10 @@ export class ShellTerminals implements vscode.Disposable {
   private contribute(identity: string[]): void {
     const { collection, paths } = this;
     if (!everyTerminalHasCommands()) return collection.clear();
-    collection.description = 'Adds the session commands: vspawn, vstat, vrefer, vsearch and vopen.';
+    collection.description = 'Adds the session commands, such as vspawn, vstat and vtell.';
+    const folders = [paths.bin, ...(hostsTypedAgents() ? [paths.standIns] : []), ''].join(delimiter);
     // At shell integration too, because login profiles reset PATH.
-    collection.prepend('PATH', paths.bin + delimiter, { applyAtProcessCreation: true, applyAtShellIntegration: true });
+    collection.prepend('PATH', folders, { applyAtProcessCreation: true, applyAtShellIntegration: true });
     for (const [name, value] of Object.entries(terminalVariables(paths))) collection.replace(name, value);
     // An editor that was started from a session or by an agent would pass that identity to every terminal.
     for (const name of identity) if (process.env[name]) collection.replace(name, '');

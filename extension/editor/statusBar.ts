@@ -19,12 +19,14 @@ export function showStatus(model: SessionModel): vscode.Disposable {
     const agents = model.all().filter(({ live, agent }) => live && agent !== null);
     const inState = (wanted: State): SessionStatus[] => agents.filter(({ state }) => state === wanted);
     const present = ICONS.filter(([state]) => inState(state).length > 0);
-    item.text = ['Vela', ...present.map(([state, icon]) => `$(${icon}) ${inState(state).length} ${state}`)].join('  ');
+    const unread = model.needingPerson().filter(({ state }) => state !== 'asking').length;
+    const counts = present.map(([state, icon]) => `$(${icon}) ${inState(state).length} ${state}`);
+    item.text = ['Vela', ...counts, ...(unread > 0 ? [`$(mail) ${unread} unread`] : [])].join('  ');
     item.tooltip =
       agents.map((session) => `${session.name}: ${stateText(session)}`).join('\n') ||
       'No agent is running. Click to open a session.';
     item.accessibilityInformation = {
-      label: ['Vela', ...present.map(([state]) => `${inState(state).length} ${state}`)].join(', '),
+      label: item.text.replace(/ +\$\(\S+\)/g, ','),
     };
     item.backgroundColor =
       inState('asking').length > 0 ? new vscode.ThemeColor('statusBarItem.warningBackground') : undefined;

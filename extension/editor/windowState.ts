@@ -5,7 +5,9 @@ import { Settings } from '../protocol/settings';
 import type { WindowState } from '../protocol/window';
 import type { AgentTabs } from './agentTabs';
 import type { Connection } from './connection';
+import type { ConversationPanels } from './conversationPanels';
 import { showFailure } from './notices';
+import type { SessionModel } from './sessionModel';
 
 export const workspaceFolders = (): string[] =>
   (vscode.workspace.workspaceFolders ?? []).filter(({ uri }) => uri.scheme === 'file').map(({ uri }) => uri.fsPath);
@@ -23,8 +25,14 @@ async function sendSettings(connection: Connection): Promise<void> {
   await connection.call('history.open', { folders: workspaceFolders(), env: definedVariables(process.env) });
 }
 
+interface Shown {
+  tabs: AgentTabs;
+  panels: ConversationPanels;
+  model: SessionModel;
+}
+
 /** Connects, and keeps the server told of this window's settings, terminals, tabs and focus. */
-export function reportWindow(connection: Connection, tabs: AgentTabs): vscode.Disposable {
+export function reportWindow(connection: Connection, { tabs, panels, model }: Shown): vscode.Disposable {
   const id = randomUUID();
   const pids = new WeakMap<vscode.Terminal, number>();
   const state = (): WindowState => ({
@@ -36,19 +44,19 @@ export function reportWindow(connection: Connection, tabs: AgentTabs): vscode.Di
       const pid = pids.get(terminal);
       return pid ? [{ pid, name: terminal.name }] : [];
     }),
-    tabs: tabs.sessionIds,
+    tabs: [...tabs.sessionIds, ...panels.sessionIds.filter((each) => model.get(each)?.view === 'chat')],
+    visible: [...tabs.visibleIds, ...panels.visibleIds],
     sshAuthSock: process.env.SSH_AUTH_SOCK,
   });
 
   let sending = Promise.resolve();
+  let sent = '';
   // In order, so that an older state never lands on a newer. One that is lost is made good by the next `hello`.
-  const send = (): void =>
-    void (sending = sending
-      .then(() => connection.call('window.update', state()))
-      .then(
-        () => undefined,
-        () => undefined,
-      ));
+  const sendNow = async (): Promise<void> => {
+    const now = state();
+    if (sent !== (sent = JSON.stringify(now))) await connection.call('window.update', now);
+  };
+  const send = (): void => void (sending = sending.then(sendNow).catch(() => undefined));
   const learnPid = (terminal: vscode.Terminal): void =>
     void terminal.processId.then((pid) => {
       if (pid === undefined || pid <= 0) return;
@@ -64,6 +72,7 @@ export function reportWindow(connection: Connection, tabs: AgentTabs): vscode.Di
     connection.events.subscribe(({ type }) => {
       if (type !== 'hello') return;
       configure();
+      sent = '';
       send();
     }),
     vscode.workspace.onDidChangeConfiguration(
@@ -74,6 +83,8 @@ export function reportWindow(connection: Connection, tabs: AgentTabs): vscode.Di
     vscode.window.onDidChangeWindowState(send),
     vscode.workspace.onDidChangeWorkspaceFolders(send),
     vscode.workspace.onDidChangeWorkspaceFolders(configure),
+    vscode.window.tabGroups.onDidChangeTabs(send),
     tabs.changed.subscribe(send),
+    panels.changed.subscribe(send),
   );
 }

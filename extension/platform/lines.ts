@@ -31,3 +31,10 @@ export async function readAtMost(stream: Readable, maxBytes: number): Promise<Bu
   }
   return Buffer.concat(chunks);
 }
+
+/** Drains a stream, and gives its last words on demand. */
+export function keepTail(stream: Readable, maxLength = 2000): () => string {
+  let tail = '';
+  stream.setEncoding('utf8').on('data', (chunk: string) => (tail = (tail + chunk).slice(-maxLength)));
+  return () => tail.trim();
+}

@@ -41,6 +41,8 @@ export function dataFolder(env: NodeJS.ProcessEnv): string {
 export class Paths {
   readonly store: string;
   readonly bin: string;
+  /** Programs named after the agents, which host one that is typed into a terminal. */
+  readonly standIns: string;
   readonly runtimes: string;
   readonly sessions: string;
   readonly log: string;
@@ -53,6 +55,7 @@ export class Paths {
   constructor(readonly home: string) {
     this.store = join(home, 'store.db');
     this.bin = join(home, 'bin');
+    this.standIns = join(home, 'stand-ins');
     this.runtimes = join(home, 'runtime');
     this.sessions = join(home, 'sessions');
     this.log = join(home, 'vela.log');
@@ -70,6 +73,7 @@ export class Paths {
 
   runnerSocket = (launchId: string): string => this.socket(`r-${launchId}.sock`);
   hookSocket = (launchId: string): string => this.socket(`h-${launchId}.sock`);
+  driverSocket = (launchId: string): string => this.socket(`d-${launchId}.sock`);
   sshAgentLink = (launchId: string): string => this.socket(`a-${launchId}.sock`);
   /** The one folder that a sandboxed agent may write to. */
   requests = (sessionId: string): string => join(this.sessions, sessionId, 'requests');

@@ -38,3 +38,6 @@ export function compact(count: number): string {
   const [size, unit] = count >= 1e9 ? [1e9, 'G'] : count >= 1e6 ? [1e6, 'M'] : count >= 1e3 ? [1e3, 'k'] : [1, ''];
   return `${Number((count / size).toPrecision(3))}${unit}`;
 }
+
+/** For comparing a text with an agent's record of it, which may be trimmed or wrapped. */
+export const squeezed = (text: string): string => text.replace(/\s+/g, '');

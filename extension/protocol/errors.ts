@@ -1,6 +1,6 @@
 import { errorCode, errorMessage } from '../platform/failures';
 
-export const EXIT = { ok: 0, failure: 1, usage: 2, timedOut: 124 } as const;
+export const EXIT = { ok: 0, failure: 1, usage: 2, timedOut: 124, notHosted: 213 } as const;
 
 /** A failure that the user can act on: a stable code, then the cause and the next step in words. */
 export class UserError extends Error {
@@ -142,8 +142,24 @@ export const argumentTaken = (agent: string, flag: string): UserError =>
     `Vela passes its own ${flag} to ${agent}. Remove it from "args" in vela.agents, and use the agent's own settings.`,
   );
 
-export const noChatView = (): UserError =>
-  new UserError('unsupported', 'This version has no chat view. Use --view terminal.');
+export const notInChat = (agent: string, argument: string): UserError =>
+  new UserError(
+    'unsupported',
+    `${agent} takes no "${argument}" in the chat view. Write it as -c key=value in vela.agents, or use the terminal view.`,
+  );
+
+export const untrustedFolder = (agent: string, folder: string): UserError =>
+  new UserError(
+    'untrusted',
+    `${folder} is not trusted, and in the chat view ${agent} would run its configuration without asking. ` +
+      'Open it in VS Code, run "vela new" there yourself, or use --view terminal.',
+  );
+
+export const tooBusyToSwitch = (name: string): UserError =>
+  new UserError('busy', `"${name}" is in the middle of a turn, which a switch would cut off. Wait for it, or stop it.`);
+
+export const forgedHeading = (): UserError =>
+  usage('the task begins like the heading of a message, and would pass for one. Put some words before it.');
 
 export const notAFolder = (path: string): UserError =>
   new UserError('no-folder', `${path} is not a folder. Create it, or choose another directory.`);
@@ -175,6 +191,50 @@ export const parentStopping = (): UserError =>
 
 export const launchFailed = (agent: string, detail: string): UserError =>
   new UserError('launch-failed', `${agent} did not start: ${detail}. Run "vela doctor" to check it.`);
+
+// Messages
+
+export const cannotTell = (name: string, why: string): UserError =>
+  new UserError('cannot-tell', `Cannot send this to "${name}": ${why}.`);
+
+export const messageTooLong = (maxBytes: number): UserError =>
+  new UserError(
+    'message-too-long',
+    `The message is over ${maxBytes} bytes. Put it in a file and send the file's path.`,
+  );
+
+export const imagesTooLarge = (): UserError =>
+  new UserError('images-too-large', 'The images are too large for one message. Send fewer or smaller ones.');
+
+export const messageIdTaken = (id: string): UserError =>
+  new UserError(
+    'message-id-taken',
+    `${id} is the id of a message with another text, sender or recipient. Use a new id.`,
+  );
+
+export const queueFull = (name: string, limit: number): UserError =>
+  new UserError('queue-full', `${limit} messages are waiting for "${name}", which is the limit. Try again later.`);
+
+export const notDelivered = (name: string, problem: string): UserError =>
+  new UserError(
+    'not-delivered',
+    `The message has not reached "${name}": ${problem}. It is not sent again under this id.`,
+  );
+
+export const noAnswer = (name: string, why: string, id: string): UserError =>
+  new UserError('no-answer', `"${name}" did not finish its answer: ${why}. See "vrefer ${id} --last 5".`);
+
+export const waitCycle = (name: string): UserError =>
+  new UserError(
+    'wait-cycle',
+    `"${name}" is itself waiting for this session, so neither could ever answer. Nothing was sent. Leave out --wait.`,
+  );
+
+export const notYourMessage = (): UserError =>
+  new UserError('not-yours', "Another session's message cannot be edited. Remove it, and write your own.");
+
+export const alreadyDelivered = (): UserError =>
+  new UserError('delivered', 'That message has already gone to the agent, so it cannot be changed.');
 
 // People and windows
 

@@ -59,22 +59,28 @@ export const Snapshot = z.object({
   model: text,
   effort: text,
   permissionMode: text,
-  /** Which messages it would take now. */
-  takes: z.enum(['any', 'steering', 'none']),
   canSteer: z.boolean(),
-  /** Why it would take none even when idle. */
-  obstacle: text,
   /** By id, until a server has them forgotten. */
   deliveries: z.record(z.string(), Outcome),
-  /** What `!` printed, by id, until a server has queued it. */
+  /** What the chat says for the user, such as the output of `!`, by id, until a server has queued it. */
   outbox: z.record(z.string(), z.string()),
   /** When a person last submitted or answered something. */
   personAt: z.number(),
-  /** A view shows it, or it has work in the background. */
-  isInUse: z.boolean(),
+  /** Null while a view shows it, or it has work in the background. */
+  unusedSince: z.nullable(z.number()),
+  /** A terminal that shows it has the keyboard. */
+  isWatched: z.boolean(),
   ended: z.boolean(),
 });
 export type Snapshot = z.infer<typeof Snapshot>;
+
+/** Which messages the agent can be handed now. One at a time, so that two never merge. */
+export function takes({ turn, ended, deliveries, canSteer }: Snapshot): 'any' | 'steering' | 'none' {
+  const states = Object.values(deliveries).map(({ state }) => state);
+  if (ended || states.includes('handed')) return 'none';
+  if (turn === 'waiting') return states.includes('taken') ? 'none' : 'any';
+  return turn === 'working' && canSteer ? 'steering' : 'none';
+}
 
 export const ToRunner = z.discriminatedUnion('type', [
   // From a server

@@ -8,3 +8,9 @@ export const RESTORE_TERMINAL =
   `${POP_KITTY_KEYS}\x1b[?1047l${POP_KITTY_KEYS}\x1b[>4m` +
   INPUT_MODES.map((mode) => `\x1b[?${mode}l`).join('') +
   '\x1b[?25h\x1b[0m';
+
+/** Whether a terminal has the keyboard, if its input says so. Both agents ask for these reports. */
+export function focusIn(input: string): boolean | undefined {
+  const [gained, lost] = [input.lastIndexOf('\x1b[I'), input.lastIndexOf('\x1b[O')];
+  return gained === lost ? undefined : gained > lost;
+}

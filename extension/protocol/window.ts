@@ -34,9 +34,10 @@ export const WindowAnswer = z.object({ ok: z.boolean(), problem: z.optional(z.st
 export type WindowAnswer = z.infer<typeof WindowAnswer>;
 
 export const Notice = z.discriminatedUnion('kind', [
-  /** It has finished or asks. */
+  /** It has finished, asks or has crashed. */
   z.object({ kind: z.literal('attention'), session: SessionStatus }),
-  z.object({ kind: z.literal('paused'), session: SessionStatus, sender: z.string() }),
+  z.object({ kind: z.literal('paused'), session: SessionStatus, text: z.string() }),
+  z.object({ kind: z.literal('undelivered'), session: SessionStatus, text: z.string(), messageId: z.string() }),
 ]);
 export type Notice = z.infer<typeof Notice>;
 

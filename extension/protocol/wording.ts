@@ -1,6 +1,6 @@
-import { compact, plainText, plural } from '../platform/plainText';
+import { compact, oneLine, plainText, plural } from '../platform/plainText';
 import type { SearchResults } from './search';
-import type { Reason, SessionStatus } from './session';
+import type { Activity, Reason, SessionStatus } from './session';
 
 const MAX_SKIPPED_SHOWN = 3;
 
@@ -23,12 +23,33 @@ const REASONS: Record<Reason, string> = {
 
 export const shortId = (id: string): string => id.slice(0, 8);
 
+export const CALL_LINE_LENGTH = 160;
+
+/** A tool call in one line. An edit's diff is left out. */
+export const callLine = (tool: string, input: string): string =>
+  oneLine(`${tool}: ${input.trimStart().replace(/^([^\n]*)\n@@[^]*/, '$1')}`, CALL_LINE_LENGTH);
+
 export const folderName = (path: string): string => path.split(/[\\/]/).at(-1) || path;
 
 /** Why a session is in its state, in the words that the shell and the editor both use. */
 export function reasonText({ reason, live }: SessionStatus): string | undefined {
   if (reason) return REASONS[reason];
   return live ? undefined : 'not running';
+}
+
+/** The task of a session that is starting goes without saying. */
+export const queueText = ({ queued, paused, reason }: SessionStatus): string | false =>
+  queued > 0 && reason !== 'starting' && reason !== 'startup-dialog' && `${queued} ${paused ? 'paused' : 'queued'}`;
+
+/** What a notification says. */
+export function attentionText(name: string, { turn, reason, detail }: Activity): string {
+  const end = detail ? `: ${detail}` : '.';
+  if (turn === 'asking')
+    return `“${name}” ${reason === 'permission' ? 'asks for permission' : 'needs an answer'}${end}`;
+  if (reason === 'api-error' || reason === 'usage-limit') return `“${name}” has stopped (${REASONS[reason]})${end}`;
+  return reason === 'lost' || (reason === 'exited' && turn !== 'waiting')
+    ? `“${name}” ended unexpectedly${end}`
+    : `“${name}” has finished.`;
 }
 
 export const statistics = (messages: number, tokens: number): string =>

@@ -10,7 +10,6 @@ import { startServer } from '../protocol/startServer';
 import { hookCommand, READING_COMMANDS } from '../protocol/variables';
 import { listenForHooks } from './hookListener';
 import { Peers } from './peers';
-import { TerminalAgent } from './terminalAgent';
 
 /** A window's own server, if there is one, should win the election. */
 const FIRST_CALL_MS = 200;
@@ -49,13 +48,17 @@ async function main(): Promise<void> {
   const paths = new Paths(launch.home);
   const driver = driverOf(launch.agent);
   if (!driver) throw new Error(`there is no driver for ${launch.agent}`);
-  const agent = new TerminalAgent(launch, driver);
+  // Each view's code is loaded only where it is used, since there is a runner for every agent.
+  const agent =
+    launch.view === 'chat'
+      ? new (await import('./chatAgent')).ChatAgent(launch, driver)
+      : new (await import('./terminalAgent')).TerminalAgent(launch, driver);
   const peers = new Peers(agent, launch);
 
   // The socket is the claim on this launch: a second runner, started by a retry, fails here before it starts anything.
   const listener = createServer((socket) => peers.accept(socket));
   await once(listener.listen(paths.runnerSocket(launch.launchId)), 'listening');
-  const hooks = await listenForHooks(paths.hookSocket(launch.launchId), (payload) => agent.observer.takeHook(payload));
+  const hooks = await listenForHooks(paths.hookSocket(launch.launchId), (payload) => agent.takeHook(payload));
 
   const leave = (): void => {
     listener.close();
@@ -72,6 +75,7 @@ async function main(): Promise<void> {
   await agent.start({
     hookCommand: hookCommand(paths),
     requestFolder: paths.requests(launch.sessionId),
+    socket: paths.driverSocket(launch.launchId),
     readingCommands: READING_COMMANDS,
   });
 }

@@ -1,61 +1,54 @@
 import { spawn, type IPty } from 'node-pty';
-import type { Driver, Grants } from '../agents/agent';
-import { errorMessage } from '../platform/failures';
-import { killTree } from '../platform/killTree';
-import { processLookup, type ProcessId } from '../platform/processes';
-import type { Launch, Size, Snapshot } from '../protocol/runner';
-import { launchMark, survivorsText } from '../protocol/variables';
+import { fitsArgument, type Driver, type Grants, type Route } from '../agents/agent';
+import type { JsonObject } from '../platform/json';
+import { TASK_ID, type Delivery } from '../protocol/mail';
+import type { Launch, Size } from '../protocol/runner';
+import { HookReceipts } from './hookReceipts';
+import { LiveAgent } from './liveAgent';
 import { Observer } from './observer';
 import { Screen } from './screen';
 
 const DEFAULT_SIZE = { cols: 120, rows: 36 };
 const MAX_UNDRAWN_LENGTH = 512 * 1024;
 const LAST_WORDS_LINES = 6;
+/** As a byte, and as the kitty keyboard protocol spells it. */
+// eslint-disable-next-line no-control-regex
+const ENTER = /\r|\x1b\[13(;1)?u/;
 
-/** One agent under a pty, from its start to the end of its last descendant. */
-export class TerminalAgent {
+/** An agent under a pty. */
+export class TerminalAgent extends LiveAgent {
   readonly screen: Screen;
-  readonly observer: Observer;
-  exit: { code: number; stopped: boolean } | undefined;
+  private readonly observer: Observer;
+  private readonly receipts = new HookReceipts(this.courier);
   private size: Size;
   private pty: IPty | undefined;
-  private root: Promise<ProcessId | undefined> | undefined;
-  private lastReported: Snapshot;
-  private ending = false;
+  private route: Route | undefined;
+  /** A task that is too long for an argument, until the agent is ready to be sent it. */
+  private longTask: Delivery | undefined;
 
-  constructor(
-    private readonly launch: Launch,
-    private readonly driver: Driver,
-  ) {
+  constructor(launch: Launch, driver: Driver) {
+    super(launch, driver);
     this.size = launch.appearance.size ?? DEFAULT_SIZE;
     this.screen = new Screen(this.size, launch.appearance.light ?? false);
-    this.observer = new Observer(driver, launch.task !== null);
-    this.lastReported = this.observer.snapshot;
-    this.observer.changed.subscribe((snapshot) => snapshot.turn !== 'unknown' && (this.lastReported = snapshot));
-    this.screen.replies.subscribe((reply) => this.type(reply));
+    this.observer = new Observer(driver, this.reporter, this.task !== undefined, () => this.afterSignal());
+    this.screen.replies.subscribe((reply) => this.write(reply));
     this.screen.status.subscribe((status) => this.ending || this.observer.take({ event: 'status', status }));
   }
 
-  async start(grants: Grants): Promise<void> {
-    try {
-      const { args, conversationId } = await this.driver.prepare(this.launch, grants);
-      if (this.ending) return;
-      const { command, cwd, env } = this.launch;
-      const pty = spawn(command[0], [...command.slice(1), ...args], { ...this.size, cwd, env, name: 'xterm-256color' });
-      this.pty = pty;
-      this.root = processLookup().then((lookUp) => lookUp(pty.pid));
-      this.drawFrom(pty);
-      pty.onExit(({ exitCode, signal }) =>
-        this.screen.write('', () => void this.end(signal ? 128 + signal : exitCode)),
-      );
-      this.observer.begin(pty.pid, conversationId);
-    } catch (error) {
-      await this.end(1, errorMessage(error));
-    }
+  async takeHook(payload: JsonObject): Promise<void> {
+    const report = await this.driver.readHook(payload);
+    if (!report) return;
+    if (report.conversation) this.reporter.bind(report.conversation);
+    if (report.permissionMode) this.reporter.update({ permissionMode: report.permissionMode });
+    if (report.leavesWork !== undefined) this.setUse('background', report.leavesWork);
+    this.receipts.takeHook(report);
+    this.observer.take(report);
   }
 
+  /** A person's keys. */
   type(data: string): void {
-    if (!this.ending) this.pty?.write(data);
+    this.write(data);
+    if (ENTER.test(data)) this.reporter.update({ personAt: Date.now() });
   }
 
   resize(size: Size): void {
@@ -69,8 +62,46 @@ export class TerminalAgent {
     }
   }
 
-  stop(): Promise<void> {
-    return this.end(undefined);
+  protected async spawn(grants: Grants): Promise<void> {
+    if (this.task && !fitsArgument(this.task.text)) this.longTask = this.task;
+    const launch = this.longTask ? { ...this.launch, task: null } : this.launch;
+    const onBackground = (hasWork: boolean): void => this.setUse('background', hasWork);
+    const { args, conversationId, route } = await this.driver.prepare(launch, grants, onBackground);
+    if (this.ending) return;
+    const { command, cwd, env } = launch;
+    const pty = spawn(command[0], [...command.slice(1), ...args], { ...this.size, cwd, env, name: 'xterm-256color' });
+    Object.assign(this, { pty, route });
+    this.own(pty.pid);
+    this.drawFrom(pty);
+    pty.onExit(({ exitCode, signal }) => this.screen.write('', () => this.exited(signal ? 128 + signal : exitCode)));
+    const conversations = conversationId ? [{ id: conversationId, path: null }] : [];
+    this.reporter.update({ pid: pty.pid, canSteer: route.canSteer, conversations });
+    this.observer.take({ event: 'started' });
+  }
+
+  protected async hand(delivery: Delivery): Promise<void> {
+    await this.route?.hand(delivery, this.reporter.conversation?.id);
+  }
+
+  private afterSignal(): void {
+    const { snapshot } = this.reporter;
+    this.receipts.takeActivity(snapshot);
+    if (this.longTask && this.observer.expecting === 'task') {
+      this.courier.hand(this.longTask);
+      this.longTask = undefined;
+    }
+    // A task that is a slash command makes no prompt.
+    const wasArgument = this.task && fitsArgument(this.task.text);
+    if (wasArgument && snapshot.turn === 'waiting' && this.courier.took(({ id }) => id === TASK_ID, false))
+      this.courier.turnEnded('finished', '');
+  }
+
+  private write(data: string): void {
+    if (!this.ending) this.pty?.write(data);
+  }
+
+  private exited(code: number): void {
+    void this.end(code, code ? `exit code ${code}: ${this.screen.lastWords(LAST_WORDS_LINES)}` : null);
   }
 
   /** Holds the agent back when it writes faster than the screen can take. */
@@ -84,16 +115,5 @@ export class TerminalAgent {
         if (undrawn === 0) pty.resume();
       });
     });
-  }
-
-  /** With no exit code, the agent is being stopped. */
-  private async end(code: number | undefined, problem?: string): Promise<void> {
-    if (this.ending) return;
-    this.ending = true;
-    const failure = code ? (problem ?? `exit code ${code}: ${this.screen.lastWords(LAST_WORDS_LINES)}`) : null;
-    const survivors = await killTree({ root: await this.root, mark: launchMark(this.launch.launchId) });
-    this.exit = { code: code ?? 0, stopped: code === undefined };
-    if (survivors.length > 0) this.observer.end(this.lastReported, 'stop-failed', survivorsText(survivors));
-    else this.observer.end(this.lastReported, code === undefined ? 'stopped' : 'exited', failure);
   }
 }

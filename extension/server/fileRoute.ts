@@ -55,7 +55,7 @@ function readRegularFile(path: string, maxBytes: number): string | undefined {
 }
 
 /** One session's request folder. A waiting client keeps touching its request, and removes it when it has the answer. */
-class Mailbox implements Disposable {
+class RequestFolder implements Disposable {
   private readonly open = new Map<string, AbortController>();
   private readonly requests: string;
   private readonly replies: string;
@@ -154,7 +154,7 @@ class Mailbox implements Disposable {
 
 /** Serves the commands of sandboxed agents, which may not open a socket but may write to one folder of ours. */
 export class FileRoute implements Disposable {
-  private readonly mailboxes = new Map<string, Mailbox>();
+  private readonly folders = new Map<string, RequestFolder>();
   private readonly subscription: Disposable;
 
   constructor(private readonly host: Host) {
@@ -166,17 +166,17 @@ export class FileRoute implements Disposable {
 
   dispose(): void {
     this.subscription.dispose();
-    for (const mailbox of this.mailboxes.values()) mailbox.dispose();
+    for (const folder of this.folders.values()) folder.dispose();
   }
 
   private refresh(id: string): void {
     const host = this.host.sessions.get(id)?.host;
     const isServed = host?.kind === 'runner' && host.pid !== null;
-    const mailbox = this.mailboxes.get(id);
-    if (isServed && !mailbox) this.mailboxes.set(id, new Mailbox(this.host, id));
-    if (host || !mailbox) return;
-    mailbox.dispose();
-    this.mailboxes.delete(id);
+    const folder = this.folders.get(id);
+    if (isServed && !folder) this.folders.set(id, new RequestFolder(this.host, id));
+    if (host || !folder) return;
+    folder.dispose();
+    this.folders.delete(id);
     rmSync(join(this.host.paths.sessions, id), { recursive: true, force: true });
   }
 }

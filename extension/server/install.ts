@@ -8,7 +8,7 @@ import { ownRuntime, type Runtime } from '../platform/runtime';
 import { dataFolderUnusable } from '../protocol/errors';
 import { currentRuntimeFile } from '../protocol/startServer';
 import { hookProgram } from '../protocol/variables';
-import { commandShims, hookShim } from './shims';
+import { commandShims, hookShim, standInShims } from './shims';
 
 const isNeeded = (path: string): boolean =>
   basename(dirname(path)) === 'prebuilds'
@@ -28,11 +28,12 @@ async function install(paths: Paths): Promise<Runtime> {
     await cp(own.folder, unfinished, { recursive: true, filter: isNeeded });
     await rename(unfinished, runtime.folder);
   }
-  await mkdir(paths.bin, { recursive: true });
+  for (const folder of [paths.bin, paths.standIns]) await mkdir(folder, { recursive: true });
   await Promise.all([
     writeIfDifferent(currentRuntimeFile(paths), JSON.stringify(runtime)),
     writeIfDifferent(hookProgram(paths), hookShim(paths, runtime)),
     ...[...commandShims(paths, runtime)].map(([name, text]) => writeIfDifferent(join(paths.bin, name), text)),
+    ...standInShims(paths).map(([name, text]) => writeIfDifferent(join(paths.standIns, name), text)),
   ]);
   return runtime;
 }

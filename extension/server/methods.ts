@@ -1,5 +1,6 @@
 import type { Host } from '../commands/host';
 import { readSession } from '../commands/readSession';
+import { checkSize } from '../mailbox/mailbox';
 import { badRequest, nothingToContinue } from '../protocol/errors';
 import type { Attachable, Method, Params, Result } from '../protocol/methods';
 import { shellEnvironment } from '../sessions/environments';
@@ -25,6 +26,11 @@ async function latestIn(cwd: string, { sessions, catalogue }: Host): Promise<Ses
   return latest;
 }
 
+/** What an agent runs, also through a shell of its own, vouches for nothing. */
+async function trustIfByHand(caller: SessionRecord | undefined, cwd: string, { sessions, trust }: Host): Promise<void> {
+  if (!sessions.agentOver(caller)) trust.add(await projectOf(await existingFolder(cwd)));
+}
+
 export const handlers: Handlers = {
   'server.info': (_params, { info }) => info,
 
@@ -37,16 +43,64 @@ export const handlers: Handlers = {
     const { launcher, sessions, callers } = host;
     const earlier = sessions.createdBy(id);
     if (earlier) return attachable(await launcher.rejoin(earlier, origin.env, appearance), host);
-    const plan = await launcher.plan({ ...wish, parent: await callers.find(origin), cwd: origin.cwd, env: origin.env });
+    const parent = await callers.find(origin);
+    await trustIfByHand(parent, origin.cwd, host);
+    const plan = await launcher.plan({ ...wish, parent, cwd: origin.cwd, env: origin.env });
     return attachable(await launcher.start(id, plan, appearance), host);
   },
 
   async 'sessions.open'({ origin, session: reference, appearance }, host) {
+    const caller = await host.callers.find(origin);
     const session =
-      reference === undefined
-        ? await latestIn(origin.cwd, host)
-        : host.catalogue.resolve(reference, await host.callers.find(origin));
+      reference === undefined ? await latestIn(origin.cwd, host) : host.catalogue.resolve(reference, caller);
+    if (session.view === 'chat' && !session.host) await trustIfByHand(caller, origin.cwd, host);
     return attachable(await host.launcher.open(session, origin.env, appearance), host);
+  },
+
+  async 'sessions.host'({ id, origin, agent, args: typed, appearance }, host) {
+    const { launcher, sessions, callers, settings } = host;
+    const earlier = sessions.createdBy(id);
+    if (earlier) return attachable(earlier, host);
+    const parent = await callers.find(origin);
+    if (!settings.current.terminal.hostTypedAgents || parent?.agent) return null;
+    const planned = await launcher.plan({ parent, agent, view: 'terminal', cwd: origin.cwd, env: origin.env });
+    // What was typed is the whole command line, so our settings for new sessions add nothing to it.
+    const plan = { ...planned, typed, args: [], model: null, effort: null, permissionMode: null };
+    if (!(await plan.driver.isInteractive(plan, typed))) return null;
+    return attachable(await launcher.start(id, plan, appearance), host);
+  },
+
+  async 'mail.send'({ origin, session, ...message }, { catalogue, launcher, mailbox, callers, sessions }) {
+    checkSize(message.text, message.images);
+    const caller = await callers.find(origin);
+    // An agent that runs `vela continue` writes under its own name.
+    const from = sessions.agentOver(caller);
+    mailbox.post({ ...message, from, to: await launcher.open(catalogue.resolve(session), origin.env, {}) });
+    return {};
+  },
+
+  'mail.list': ({ session }, { catalogue, mailbox }) => ({ messages: mailbox.list(catalogue.resolve(session).id) }),
+
+  'mail.edit'({ id, ...changes }, { mailbox }) {
+    mailbox.edit(id, changes);
+    return {};
+  },
+
+  'mail.remove'({ id }, { mailbox }) {
+    mailbox.remove(id);
+    return {};
+  },
+
+  'mail.resume'({ session }, { catalogue, sessions }) {
+    sessions.update(catalogue.resolve(session).id, { personAt: Date.now() });
+    return {};
+  },
+
+  'drafts.get': ({ session }, { drafts }) => ({ text: drafts.get(session) }),
+
+  'drafts.put'({ session, text }, { drafts, catalogue }) {
+    drafts.put(catalogue.resolve(session).id, text);
+    return {};
   },
 
   'sessions.peek': ({ session }, host) => attachable(host.catalogue.resolve(session), host),
@@ -65,10 +119,12 @@ export const handlers: Handlers = {
     return {};
   },
 
-  async 'shells.begin'({ id, origin, name }, { shells, callers, catalogue, paths }) {
+  async 'shells.begin'({ id, origin, name }, host) {
+    const { shells, callers, catalogue, paths, sessions, trust } = host;
     if (origin.pid === undefined) throw badRequest('origin.pid must name the process that keeps the session live');
     const [parent, cwd] = await Promise.all([callers.find(origin), existingFolder(origin.cwd)]);
     const session = await shells.begin({ kind: 'shell', pid: origin.pid, cwd, name, parent, requestId: id });
+    if (!sessions.agentOver(parent)) trust.add(session.project);
     return { session: catalogue.status(session), env: shellEnvironment(paths, session, origin.env) };
   },
 

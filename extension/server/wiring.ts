@@ -4,19 +4,27 @@ import { Indexer } from '../conversations/indexer';
 import { Messages } from '../conversations/messages';
 import { History } from '../history/history';
 import { Shelves } from '../history/shelves';
+import { Dispatcher } from '../mailbox/dispatcher';
+import { Drafts } from '../mailbox/drafts';
+import { MailStore } from '../mailbox/mail';
+import { Mailbox } from '../mailbox/mailbox';
+import { Receipts } from '../mailbox/receipts';
 import type { Disposable } from '../platform/signal';
 import { Search } from '../search/search';
 import { WordIndex } from '../search/wordIndex';
+import { Attention } from '../sessions/attention';
 import { Bindings } from '../sessions/bindings';
 import { Callers } from '../sessions/callers';
 import { Catalogue } from '../sessions/catalogue';
 import { Confirmations } from '../sessions/confirmations';
+import { Idleness } from '../sessions/idleness';
 import { Launcher } from '../sessions/launcher';
 import { Runners } from '../sessions/runners';
 import { Sessions } from '../sessions/sessions';
 import { StoredSettings } from '../sessions/settings';
 import { Shells } from '../sessions/shells';
 import { Stopper } from '../sessions/stopper';
+import { Trust } from '../sessions/trust';
 import { Windows } from '../sessions/windows';
 import { Store } from '../store/store';
 import { FileRoute } from './fileRoute';
@@ -62,7 +70,10 @@ export async function openHost({ isOwner, ...given }: Given): Promise<{ host: Ho
       runners,
       shells,
       windows,
+      trust: new Trust(store, windows),
+      mail: new MailStore(store),
     };
+    const dispatcher = new Dispatcher(parts);
     const stopper = new Stopper(parts);
     const history = owned(new History(parts));
     const host: Host = {
@@ -74,9 +85,14 @@ export async function openHost({ isOwner, ...given }: Given): Promise<{ host: Ho
       callers: new Callers(parts),
       launcher: new Launcher(parts),
       confirmations: new Confirmations(windows),
+      mailbox: new Mailbox(parts),
+      receipts: new Receipts({ ...parts, dispatcher }),
+      drafts: new Drafts(store),
     };
+    new Attention(parts);
+    owned(new Idleness(host));
     await Promise.all([runners.recover(), shells.recover()]);
-    for (const part of [stopper, history, host.shelves]) part.recover();
+    for (const part of [stopper, dispatcher, history, host.shelves]) part.recover();
     owned(new FileRoute(host));
     if (sessions.live().length === 0) await pruneRuntimes(paths, runtime);
     return { host, close };

@@ -16,6 +16,7 @@ const foldCase = (text: string): string => text.normalize('NFC').toUpperCase();
 export class Catalogue {
   /** The id of a session whose description may have changed, or that has gone. */
   readonly changed = new Signal<string>();
+  private readonly amendments: ((status: SessionStatus) => void)[] = [];
 
   constructor(
     private readonly sessions: Sessions,
@@ -23,6 +24,11 @@ export class Catalogue {
   ) {
     sessions.changed.subscribe(({ before, after }) => this.changed.emit((after ?? before)?.id ?? ''));
     conversations.changed.subscribe(({ after }) => after?.owner && this.changed.emit(after.owner));
+  }
+
+  /** Lets a feature above this one fill in its part of every status. */
+  amend(amendment: (status: SessionStatus) => void): void {
+    this.amendments.push(amendment);
   }
 
   conversationOf(session: SessionRecord): Conversation | undefined {
@@ -69,7 +75,7 @@ export class Catalogue {
   status(session: SessionRecord): SessionStatus {
     const { host, turn, reason, detail, task } = session;
     const conversation = this.conversationOf(session);
-    return Object.assign(this.describe(session), {
+    const status = Object.assign(this.describe(session), {
       live: host !== null,
       resumable: driverOf(session.agent) !== undefined && !conversation?.parent && session.deletedAt === null,
       pid: host?.pid ?? null,
@@ -79,14 +85,18 @@ export class Catalogue {
       detail,
       jobs: [],
       queued: task === null ? 0 : 1,
+      paused: false,
+      unread: session.unread,
       messages: conversation?.count ?? 0,
       tokens: conversation?.tokens ?? 0,
       lastActivity: new Date(this.activeAt(session)).toISOString(),
     });
+    for (const amend of this.amendments) amend(status);
+    return status;
   }
 
   /** A full id, an id prefix, an exact name or a part of a name, tried in that order. */
-  resolve(reference: string, caller?: SessionRecord, among?: 'deleted too'): SessionRecord {
+  resolve(reference: string, caller?: SessionRecord, among?: 'deleted too' | 'deleted last'): SessionRecord {
     const exact = this.sessions.get(reference.toLowerCase());
     if (exact) return exact;
     const wanted = foldCase(reference.trim());
@@ -97,7 +107,7 @@ export class Catalogue {
     }
     const all = this.sessions.all();
     const prefix = wanted.toLowerCase();
-    const named = (): SessionRecord[] => all.filter(({ deletedAt }) => deletedAt === null || among);
+    const named = (): SessionRecord[] => all.filter(({ deletedAt }) => deletedAt === null || among === 'deleted too');
     const tries = [
       () => (prefix.length < MIN_PREFIX_LENGTH ? [] : all.filter(({ id }) => id.startsWith(prefix))),
       () => named().filter((session) => foldCase(this.nameOf(session)) === wanted),
@@ -108,6 +118,7 @@ export class Catalogue {
       if (first && others.length > 0) throw ambiguousSession(reference, this.candidates([first, ...others]));
       if (first) return first;
     }
+    if (among === 'deleted last') return this.resolve(reference, caller, 'deleted too');
     throw unknownSession(reference);
   }
 

@@ -1,11 +1,11 @@
 import { drivers } from '../agents';
 import { agentHome, type Agent } from '../agents/agent';
 import { searchPath, withSearchPath, type Environment } from '../platform/environment';
-import type { Paths } from '../platform/paths';
+import { Paths } from '../platform/paths';
 import { serverVariables } from '../protocol/variables';
 import type { SessionRecord } from './sessions';
 
-const OURS = /^(VELA_(HOME|IPC|SESSION|TOKEN|TERMINAL|LAUNCH|HOOKS|NODE|PROBE)|ELECTRON_\w+)$/;
+const OURS = /^(VELA_(HOME|IPC|SESSION|TOKEN|TERMINAL|LAUNCH|HOOKS|COMMAND|NODE|PROBE)|ELECTRON_\w+)$/;
 /** An agent's terminal is the runner, not the one that asked. Git's credential helper still works from there. */
 const OF_THE_TERMINAL =
   /^(VSCODE_(?!GIT_)|TERM_PROGRAM|TERM_SESSION|TERMINAL_EMULATOR|LC_TERMINAL|TMUX|ZELLIJ|KITTY_|WEZTERM_|ITERM_|GHOSTTY_|KONSOLE_|WT_|VTE_|(STY|COLUMNS|LINES|OLDPWD)$)/;
@@ -14,8 +14,18 @@ const without = (env: Environment, isDropped: (name: string) => boolean): Enviro
   Object.fromEntries(Object.entries(env).filter(([name]) => !isDropped(name)));
 
 /** The requester's environment, less what says that it is some other session, agent or editor. */
-export const inheritable = (env: Environment): Environment =>
-  without(env, (name) => OURS.test(name) || drivers.some(({ marks }) => marks?.test(name)));
+export function inheritable(env: Environment): Environment {
+  const kept = without(env, (name) => OURS.test(name) || drivers.some(({ marks }) => marks?.test(name)));
+  // Our stand-ins for typed agents must never be taken for the agents themselves.
+  const standIns = env.VELA_HOME && new Paths(env.VELA_HOME).standIns;
+  const folders = searchPath(env);
+  return standIns && folders.includes(standIns)
+    ? withSearchPath(
+        kept,
+        folders.filter((each) => each !== standIns),
+      )
+    : kept;
+}
 
 export function shellEnvironment(paths: Paths, { id, token }: SessionRecord, requester: Environment): Environment {
   const env = { ...inheritable(requester), ...serverVariables(paths), VELA_SESSION: id, VELA_TOKEN: token };

@@ -10,7 +10,10 @@ import { errorMessage } from '../platform/failures';
 import type { Paths } from '../platform/paths';
 import { oneLine } from '../platform/plainText';
 import * as errors from '../protocol/errors';
+import { splitHeading } from '../protocol/heading';
+import { MAX_PROMPT_BYTES } from '../protocol/mail';
 import type { Appearance, Launch } from '../protocol/runner';
+import type { View } from '../protocol/session';
 import type { Catalogue } from './catalogue';
 import { agentEnvironment, inheritable, withAgentHome } from './environments';
 import { checkMayHaveChild } from './limits';
@@ -19,13 +22,12 @@ import { RUNNER_START_MS, type Runners } from './runners';
 import type { RunnerHost, SessionRecord, Sessions } from './sessions';
 import type { StoredSettings } from './settings';
 import { linkSshAgent, repairSshAgent } from './sshAgent';
+import type { Trust } from './trust';
 
-/** A task travels as one argument. Linux allows 128 KB for one, Windows 32,767 characters for all. */
-export const MAX_TASK_BYTES = process.platform === 'win32' ? 24_000 : 128_000;
 const AGENT_START_MS = RUNNER_START_MS + 30_000;
 
 const FORK_NAME_LENGTH = 50;
-const NEW_CONVERSATION = { resume: null, fork: false };
+const NEW_CONVERSATION = { resume: null, fork: false, stored: 0 };
 
 export interface Wish {
   parent: SessionRecord | undefined;
@@ -36,6 +38,7 @@ export interface Wish {
   name?: string;
   model?: string;
   effort?: string;
+  view?: View;
 }
 
 /** A wish that the agent can honour. Nothing has been created for it yet. */
@@ -45,6 +48,9 @@ export interface Plan extends Choices {
   parentId: string | null;
   task: string | null;
   name: string | null;
+  view: View;
+  /** For an agent that was typed into a terminal: its arguments there. */
+  typed?: string[];
 }
 
 interface Parts {
@@ -55,6 +61,7 @@ interface Parts {
   runners: Runners;
   conversations: Conversations;
   indexer: Indexer;
+  trust: Trust;
 }
 
 export function driverNamed(name: string): Driver {
@@ -81,11 +88,14 @@ export class Launcher {
   async plan({ parent, task, name, ...wish }: Wish): Promise<Plan> {
     const { sessions, settings } = this.parts;
     const driver = driverNamed(wish.agent ?? driverOf(parent?.agent ?? null)?.name ?? drivers[0].name);
-    if (task !== undefined && Buffer.byteLength(task) > MAX_TASK_BYTES) throw errors.taskTooLong(MAX_TASK_BYTES);
+    if (task !== undefined && Buffer.byteLength(task) > MAX_PROMPT_BYTES) throw errors.taskTooLong(MAX_PROMPT_BYTES);
     if (task?.includes('\0')) throw errors.notText('The task');
+    if (splitHeading(task ?? '')) throw errors.forgedHeading();
     if (parent) checkMayHaveChild(sessions, settings.current, parent.id, 'agent');
     const configured = settings.current.agents[driver.name];
+    const view = wish.view ?? (parent?.agent ? parent.view : configured?.view) ?? 'terminal';
     const choices = await this.choose(driver, wish.cwd, wish.env, {
+      view,
       model: wish.model ?? (configured?.model || null),
       effort: wish.effort ?? (configured?.effort || null),
       permissionMode:
@@ -93,7 +103,7 @@ export class Launcher {
     });
     if (choices.model !== null && !/^\w\S*$/.test(choices.model))
       throw errors.usage(`"${choices.model}" is not a model's name.`);
-    const checking = driver.check(choices).catch((error: unknown) => {
+    const checking = driver.check(choices, view).catch((error: unknown) => {
       throw error instanceof errors.UserError ? error : errors.launchFailed(driver.title, errorMessage(error));
     });
     const [project] = await Promise.all([projectOf(choices.cwd), checking]);
@@ -101,6 +111,7 @@ export class Launcher {
       ...choices,
       driver,
       project,
+      view,
       parentId: parent?.id ?? null,
       task: task ?? null,
       name: nameFrom(name ?? '') || null,
@@ -111,17 +122,17 @@ export class Launcher {
     const { sessions, settings } = this.parts;
     const earlier = sessions.createdBy(requestId);
     if (earlier) return this.rejoin(earlier, plan.env, appearance);
-    const { driver, project, cwd, parentId, name, model, effort, permissionMode, task } = plan;
+    const { driver, project, cwd, parentId, name, model, effort, permissionMode, task, view, typed } = plan;
     if (parentId) checkMayHaveChild(sessions, settings.current, parentId, 'agent');
     const host = newHost();
     const session = sessions.create({
-      ...{ requestId, project, cwd, parentId, name, model, effort, permissionMode, task, host },
+      ...{ requestId, project, cwd, parentId, name, model, effort, permissionMode, task, view, host },
       agent: driver.name,
       agentHome: agentHome(driver, plan.env),
       opening: nameFrom(task ?? '') || null,
       reason: 'starting',
     });
-    return this.run(session, host, plan, NEW_CONVERSATION, appearance);
+    return this.run(session, host, plan, { ...NEW_CONVERSATION, typed }, appearance);
   }
 
   /** Starts a session on a copy of another's conversation, which may be running anywhere. */
@@ -139,11 +150,11 @@ export class Launcher {
     const parentId = parent?.agent ? parent.id : null;
     const earlier = sessions.createdBy(requestId);
     if (parentId && !earlier) checkMayHaveChild(sessions, settings.current, parentId, 'agent');
-    const { agent, agentHome, project, cwd, model, effort, permissionMode } = source;
+    const { agent, agentHome, project, cwd, model, effort, permissionMode, view } = source;
     const forked =
       earlier ??
       sessions.create({
-        ...{ requestId, parentId, agent, agentHome, project, cwd, model, effort, permissionMode },
+        ...{ requestId, parentId, agent, agentHome, project, cwd, model, effort, permissionMode, view },
         name: nameFrom(name ?? '') || `${oneLine(catalogue.nameOf(source), FORK_NAME_LENGTH)} (fork)`,
         forkOf: { conversation: conversation.number, count: conversation.count },
         host: newHost(),
@@ -189,7 +200,20 @@ export class Launcher {
       archivedAt: null,
       task: own ? null : now.task,
     });
-    return this.run(resumed, host, choices, { resume: origin?.id ?? null, fork: origin !== own }, appearance);
+    const from = { resume: origin?.id ?? null, fork: origin !== own, stored: origin?.count ?? 0 };
+    return this.run(resumed, host, choices, from, appearance);
+  }
+
+  /** Throws if the session could not be opened in this view. */
+  async checkView(session: SessionRecord, view: View, env: Environment): Promise<void> {
+    const driver = this.driverFor(session);
+    const { host } = session;
+    if (host && host.kind !== 'runner') throw errors.runningOutside(this.parts.catalogue.nameOf(session), host.pid);
+    const choices = await this.choose(driver, session.cwd, withAgentHome(driver, env, session.agentHome), {
+      ...session,
+      view,
+    });
+    await driver.check({ ...choices, model: null, effort: null }, view);
   }
 
   /** One process drives a conversation: if another session has it open, that is the one to show. */
@@ -228,19 +252,21 @@ export class Launcher {
     driver: Driver,
     cwd: string,
     requester: Environment,
-    { model, effort, permissionMode }: Pick<Choices, 'model' | 'effort' | 'permissionMode'>,
+    { model, effort, permissionMode, view }: Pick<SessionRecord, 'model' | 'effort' | 'permissionMode' | 'view'>,
   ): Promise<Choices> {
     const { executable, args = [] } = this.parts.settings.current.agents[driver.name] ?? {};
     const env = inheritable(requester);
     const [command, folder] = await Promise.all([findAgent(driver, executable, env), existingFolder(cwd)]);
-    return { command, args, cwd: folder, env, model, effort, permissionMode };
+    const choices = { command, args, cwd: folder, env, model, effort, permissionMode };
+    if (view === 'chat') await this.parts.trust.check(driver, choices);
+    return choices;
   }
 
   private async run(
     session: SessionRecord,
     host: RunnerHost,
     choices: Choices,
-    from: Pick<Launch, 'resume' | 'fork'>,
+    from: Pick<Launch, 'resume' | 'fork' | 'stored' | 'typed'>,
     appearance: Appearance,
   ): Promise<SessionRecord> {
     const { paths, runners, sessions } = this.parts;
@@ -250,6 +276,7 @@ export class Launcher {
     linkSshAgent(paths.sshAgentLink(launchId), choices.env.SSH_AUTH_SOCK);
     runners.start(host, {
       ...{ launchId, agent, command, args, cwd, model, effort, permissionMode, ...from, appearance },
+      view: session.view,
       home: paths.home,
       sessionId: session.id,
       env: agentEnvironment(paths, session, launchId, choices.env),

@@ -5,14 +5,19 @@ import type { Sessions } from './sessions';
 /** Call in the same tick as the child's creation, so that requests which race cannot all pass. */
 export function checkMayHaveChild(
   sessions: Sessions,
-  { spawn }: Settings,
+  settings: Settings,
   parentId: string,
   child: 'agent' | 'shell',
 ): void {
   const lineage = sessions.lineage(parentId);
   const [parent] = lineage;
   if (!parent || parent.stopping || parent.reason === 'stopped') throw parentStopping();
-  if (lineage.length > spawn.maxDepth) throw tooDeep(spawn.maxDepth);
+  if (lineage.length > settings.spawn.maxDepth) throw tooDeep(settings.spawn.maxDepth);
+  if (child === 'agent') checkMayWake(sessions, settings);
+}
+
+/** For any agent that another starts, a stopped one that it messages included. */
+export function checkMayWake(sessions: Sessions, { spawn }: Settings): void {
   const spawned = sessions.live().filter(({ host, parentId }) => host?.kind === 'runner' && parentId !== null);
-  if (child === 'agent' && spawned.length >= spawn.maxLive) throw tooManyLive(spawn.maxLive);
+  if (spawned.length >= spawn.maxLive) throw tooManyLive(spawn.maxLive);
 }

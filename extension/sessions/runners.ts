@@ -8,7 +8,8 @@ import { logFailure } from '../platform/log';
 import type { Paths } from '../platform/paths';
 import { bundlePath, startDetached, type Runtime } from '../platform/runtime';
 import { Signal, type Disposable } from '../platform/signal';
-import { RUNNER_PROTOCOL, type FromRunner, type Launch, type Snapshot } from '../protocol/runner';
+import { TASK_ID } from '../protocol/mail';
+import { RUNNER_PROTOCOL, type FromRunner, type Launch, type Snapshot, type ToRunner } from '../protocol/runner';
 import { linkToRunner, type RunnerLink } from '../protocol/runnerLink';
 import { launchMark, survivorsText } from '../protocol/variables';
 import type { Store } from '../store/store';
@@ -25,12 +26,24 @@ const ANSWER_WAIT_MS = 5000;
 
 interface Followed {
   link?: RunnerLink;
-  heardFrom: boolean;
+  /** The last on the connection that is open. */
+  snapshot?: Snapshot;
   env?: Environment;
+}
+
+export interface Report {
+  session: SessionRecord & { host: RunnerHost };
+  snapshot: Snapshot;
+  /** It is the first on its connection, so what was sent on an earlier one may be lost. */
+  isFirst: boolean;
 }
 
 /** The server's end of every runner: it stores what they report, and notices when one dies. */
 export class Runners implements Disposable {
+  /** Fires inside the transaction that stores the snapshot. */
+  readonly reported = new Signal<Report>();
+  /** The id of a message that a runner has refused. */
+  readonly returned = new Signal<string>();
   private readonly followed = new Map<string, Followed>();
   private readonly heard = new Signal<void>();
   private disposed = false;
@@ -55,7 +68,9 @@ export class Runners implements Disposable {
       const launchId = /^r-(\w+)\.sock$/.exec(name)?.[1];
       if (launchId && !this.followed.has(launchId)) this.dismiss(launchId).catch(logFailure);
     }
-    await this.heard.until(() => started.every((id) => this.followed.get(id)?.heardFrom ?? true), RECOVERY_WAIT_MS);
+    const isHeardFrom = (id: string): boolean =>
+      !this.followed.has(id) || this.followed.get(id)?.snapshot !== undefined;
+    await this.heard.until(() => started.every(isHeardFrom), RECOVERY_WAIT_MS);
   }
 
   /** Safe to repeat: only one runner can claim a launch. */
@@ -71,8 +86,12 @@ export class Runners implements Disposable {
     this.follow(launch.sessionId, host);
   }
 
-  askToStop({ launchId }: RunnerHost): void {
-    this.followed.get(launchId)?.link?.send({ type: 'stop' });
+  send({ launchId }: RunnerHost, message: ToRunner): void {
+    this.followed.get(launchId)?.link?.send(message);
+  }
+
+  snapshotOf({ launchId }: RunnerHost): Snapshot | undefined {
+    return this.followed.get(launchId)?.snapshot;
   }
 
   /** The environment that the agent was launched with, which only its runner keeps. */
@@ -119,7 +138,7 @@ export class Runners implements Disposable {
 
   private follow(sessionId: string, { launchId }: RunnerHost): void {
     if (this.followed.has(launchId)) return;
-    const followed: Followed = { heardFrom: false };
+    const followed: Followed = {};
     this.followed.set(launchId, followed);
     const keepLinked = async (): Promise<void> => {
       for (let session; (session = this.current(sessionId, launchId)); await sleep(RECONNECT_MS))
@@ -138,6 +157,7 @@ export class Runners implements Disposable {
       try {
         if (message.type === 'snapshot') this.record(id, host.launchId, message.snapshot, followed);
         if (message.type === 'environment') followed.env = message.env;
+        if (message.type === 'returned') this.returned.emit(message.id);
       } catch (error) {
         // The runner sends its snapshot again on the next connection.
         failure = error;
@@ -156,17 +176,20 @@ export class Runners implements Disposable {
     }
     if (this.disposed) return followed.link.close();
     followed.link.send({ type: 'watch' });
-    if (this.sessions.get(id)?.stopping) this.askToStop(host);
+    if (this.sessions.get(id)?.stopping) this.send(host, { type: 'stop' });
     await followed.link.closed;
+    followed.snapshot = undefined;
     if (failure instanceof Error) throw failure;
   }
 
   private record(sessionId: string, launchId: string, snapshot: Snapshot, followed: Followed): void {
     const session = this.current(sessionId, launchId);
-    followed.heardFrom = true;
+    const isFirst = followed.snapshot === undefined;
     if (!session) return followed.link?.close();
-    const { pid, turn, reason, detail, changedAt, ended } = snapshot;
+    const { pid, turn, reason, detail, changedAt, ended, model, effort } = snapshot;
+    const task = snapshot.deliveries[TASK_ID]?.state;
     const isUnderstood = snapshot.protocol <= RUNNER_PROTOCOL;
+    followed.snapshot = snapshot;
     this.store.transaction(() => {
       this.bindings.bind(session, snapshot.conversations);
       this.sessions.update(sessionId, {
@@ -176,9 +199,11 @@ export class Runners implements Disposable {
         changedAt,
         host: ended ? null : pid === session.host.pid ? session.host : { ...session.host, pid },
         stopping: session.stopping && !ended,
-        task: snapshot.taskTaken ? null : session.task,
-        permissionMode: snapshot.permissionMode ?? session.permissionMode,
+        task: task === 'taken' || task === 'answered' ? null : session.task,
+        ...{ model, effort, permissionMode: snapshot.permissionMode ?? session.permissionMode },
+        personAt: Math.max(session.personAt, snapshot.personAt),
       });
+      if (isUnderstood) this.reported.emit({ session, snapshot, isFirst });
     });
     if (ended) followed.link?.close();
   }
@@ -193,7 +218,7 @@ export class Runners implements Disposable {
     link?.send({ type: 'watch' });
     await link?.closed;
     if (process.platform === 'win32') return;
-    for (const name of [paths.runnerSocket, paths.hookSocket, paths.sshAgentLink])
+    for (const name of [paths.runnerSocket, paths.hookSocket, paths.driverSocket, paths.sshAgentLink])
       rmSync(name(launchId), { force: true });
   }
 }

@@ -49,6 +49,9 @@ export interface SessionRecord extends Activity {
   /** Found as a transcript, and never run by us. */
   found: boolean;
   changedAt: number;
+  /** When a person last said or answered anything in it. */
+  personAt: number;
+  unread: boolean;
   archivedAt: number | null;
   deletedAt: number | null;
 }
@@ -83,6 +86,8 @@ export class Sessions extends Records<string, SessionRecord> {
       reason: null,
       detail: null,
       changedAt: Date.now(),
+      personAt: 0,
+      unread: false,
       archivedAt: null,
       deletedAt: null,
       ...fields,
@@ -101,6 +106,11 @@ export class Sessions extends Records<string, SessionRecord> {
   lineage(id: string | null): SessionRecord[] {
     const session = this.get(id);
     return session ? [session, ...this.lineage(session.parentId)] : [];
+  }
+
+  /** The agent that a session is, or whose shell it is. With none, a person is behind it. */
+  agentOver(session: SessionRecord | undefined): SessionRecord | undefined {
+    return this.lineage(session?.id ?? null).find(({ agent }) => agent !== null);
   }
 
   /** The session and all below it, each parent before its children. */

@@ -42,7 +42,7 @@ export class Stopper {
     const { sessions, runners, shells } = this.parts;
     if (!host) return;
     if (host.kind !== 'runner') return shells.stop(id, host);
-    runners.askToStop(host);
+    runners.send(host, { type: 'stop' });
     if (!(await sessions.changed.until(() => !sessions.get(id)?.stopping, RUNNER_PATIENCE_MS)))
       await runners.sweep(id, host);
   }

@@ -3,7 +3,7 @@ import { realpathSync } from 'node:fs';
 import { asStrings } from '../platform/json';
 import { isWithin } from '../platform/paths';
 import { Signal } from '../platform/signal';
-import type { WindowAnswer, WindowEvent, WindowRequest, WindowState } from '../protocol/window';
+import type { Notice, WindowAnswer, WindowEvent, WindowRequest, WindowState } from '../protocol/window';
 import type { Store } from '../store/store';
 import type { SessionRecord, Sessions } from './sessions';
 
@@ -92,6 +92,13 @@ export class Windows {
       window.open.delete(id);
       if (answer) return answer;
     }
+  }
+
+  /** Tells the window that the person is in or, if they are in none, the session's own. */
+  notify(session: SessionRecord, notice: Notice): void {
+    const own = this.windowOf(session);
+    const focused = own?.state.focused ? own : [...this.windows.values()].find(({ state }) => state.focused);
+    (focused ?? own)?.send({ type: 'notice', notice });
   }
 
   private take(window: Window, state: WindowState): void {

@@ -28,6 +28,26 @@ export const MIGRATIONS: readonly string[] = [
 
   CREATE TABLE sessions (id TEXT PRIMARY KEY, record TEXT NOT NULL);
 
+  CREATE TABLE mail (id TEXT PRIMARY KEY, record TEXT NOT NULL);
+
+  -- Messages whose turn is over, without their text: for retries, replies, senders' names and the loop guard.
+  CREATE TABLE closed_mail (
+    id TEXT PRIMARY KEY,
+    recipient TEXT NOT NULL,
+    author TEXT,
+    at INTEGER NOT NULL,
+    mark TEXT UNIQUE,
+    record TEXT NOT NULL
+  );
+  CREATE INDEX closed_mail_by_pair ON closed_mail (recipient, author, at);
+
+  CREATE TABLE drafts (session TEXT PRIMARY KEY, text TEXT NOT NULL);
+
+  CREATE TRIGGER erase_with_session AFTER DELETE ON sessions BEGIN
+    DELETE FROM closed_mail WHERE recipient = old.id;
+    DELETE FROM drafts WHERE session = old.id;
+  END;
+
   -- Each row is one full-text table, words_<first>, for the conversations from that number up to the next row's.
   CREATE TABLE word_shards (first INTEGER PRIMARY KEY, last INTEGER NOT NULL, length INTEGER NOT NULL);
   `,

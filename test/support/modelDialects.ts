@@ -34,6 +34,9 @@ export const anthropic = {
   tools: {
     run: (command) => ['Bash', { command }],
     approve: (command) => ['Bash', { command }],
+    read: (file) => ['Read', { file_path: file }],
+    edit: (file) => ['Edit', { file_path: file, old_string: 'old', new_string: 'new' }],
+    plan: (plan) => ['ExitPlanMode', { plan }],
     background: (command) => ['Bash', { command, run_in_background: true }],
     question: (question) => {
       const options = ['Red', 'Blue'].map((label) => ({ label, description: label }));
@@ -49,19 +52,26 @@ export const anthropic = {
       message: { id: newId('msg'), type: 'message', role: 'assistant', model, content: [], usage },
     });
     let started = false;
+    let index = 0;
     const write = (text) => {
-      if (!started) send('content_block_start', { index: 0, content_block: { type: 'text', text: '' } });
+      if (!started) send('content_block_start', { index, content_block: { type: 'text', text: '' } });
       started = true;
-      send('content_block_delta', { index: 0, delta: { type: 'text_delta', text } });
+      send('content_block_delta', { index, delta: { type: 'text_delta', text } });
     };
     const end = (reason) => {
-      send('content_block_stop', { index: 0 });
+      send('content_block_stop', { index });
       send('message_delta', { delta: { stop_reason: reason }, usage });
       send('message_stop');
       response.end();
     };
     return {
       write,
+      think(thinking) {
+        send('content_block_start', { index, content_block: { type: 'thinking', thinking: '' } });
+        send('content_block_delta', { index, delta: { type: 'thinking_delta', thinking } });
+        send('content_block_delta', { index, delta: { type: 'signature_delta', signature: 'scripted' } });
+        send('content_block_stop', { index: index++ });
+      },
       finish(text) {
         write(text);
         end('end_turn');
@@ -99,6 +109,10 @@ export const openai = {
   },
   tools: {
     run: (cmd) => ['exec_command', { cmd, yield_time_ms: 30_000 }],
+    edit: (file) => [
+      'exec_command',
+      { cmd: `apply_patch <<'EOF'\n*** Begin Patch\n*** Update File: ${file}\n@@\n-old\n+new\n*** End Patch\nEOF` },
+    ],
     approve: (cmd) => ['exec_command', { cmd, sandbox_permissions: 'require_escalated', justification: 'May I?' }],
     question: (question) => {
       const options = ['Red', 'Blue'].map((label) => ({ label, description: label }));
@@ -126,6 +140,10 @@ export const openai = {
     };
     return {
       write,
+      think: (text) =>
+        send('response.output_item.done', {
+          item: { type: 'reasoning', id: newId('rs'), summary: [{ type: 'summary_text', text }] },
+        }),
       finish(text) {
         write(text);
         end({ ...message, content: [{ type: 'output_text', text: written }] });

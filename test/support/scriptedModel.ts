@@ -1,7 +1,27 @@
 import { createServer } from 'node:http';
 import { once } from 'node:events';
 import { json } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { anthropic, openai } from './modelDialects';
+
+const PIECES = [
+  'Some ',
+  '**bold** ',
+  'and ',
+  '`code`.',
+  '\n\n',
+  '- one\n',
+  '- two\n\n',
+  '```ts\n',
+  'const a = 1;\n',
+  '```\n\n',
+];
+
+/** Our heading, and what Claude Code puts around a peer's message. */
+const withoutWrapping = (prompt) =>
+  prompt
+    .replace(/^Another Claude session sent a message[^\n]*\n([^]*)\n\nThis came from another[^]*$/, '$1')
+    .replace(/^\[Vela message [^\n]*\n/, '');
 
 /**
  * A model on loopback that does what its prompt says:
@@ -11,6 +31,10 @@ import { anthropic, openai } from './modelDialects';
  *   background: <command> leave a command running (Claude)
  *   question: <text>     ask the user a question
  *   hold: <gate>         stream "Holding", and finish when the test calls release(gate)
+ *   read: / edit: <file> read it (Claude); change "old" to "new" in it
+ *   plan: <text>         propose a plan
+ *   think: / say: <text> reason, then answer; answer exactly that
+ *   stream: <n>          so many small pieces of Markdown, 5 ms apart
  *   fail: / limit:       an API error; a usage limit
  *   a record and a question, as `vrefer --ask` sends them: which messages it was shown
  *   anything else        "Reply: <prompt>"
@@ -29,14 +53,25 @@ export async function startScriptedModel() {
 
   async function answer(dialect, body, response) {
     const turn = dialect.readTurn(body);
+    Object.assign(turn, { whole: turn.prompt, prompt: withoutWrapping(turn.prompt) });
     const [, record, question] = /<record>(.*)<\/record>\s+Question: (.*\S)/s.exec(turn.prompt) ?? [];
     if (turn.wantsTitle && !question) return dialect.stream(response, body).finish('{"title":"Scripted title"}');
     requests.push({ agent: dialect.agent, body, ...turn });
     const [, verb, argument] =
-      /^(run|approve|background|question|hold|fail|limit): ?(.*)$/s.exec(question ?? turn.prompt) ?? [];
+      /^(run|approve|background|question|hold|fail|limit|read|edit|plan|think|say|stream): ?(.*)$/s.exec(
+        question ?? turn.prompt,
+      ) ?? [];
     if (verb === 'fail' || verb === 'limit') return dialect[verb](response);
     const stream = dialect.stream(response, body);
     if (turn.toolOutput !== undefined) return stream.finish(`Tool said: ${turn.toolOutput}`);
+    if (verb === 'say') return stream.finish(argument);
+    if (verb === 'think') return (stream.think(argument), stream.finish('Thought it over'));
+    if (verb === 'plan' && !dialect.tools.plan) return stream.finish(`<proposed_plan>\n${argument}\n</proposed_plan>`);
+    if (verb === 'stream') {
+      for (let piece = 0; piece < Number(argument); piece++)
+        await sleep(5, stream.write(PIECES[piece % PIECES.length]));
+      return stream.finish('\n\nStreamed it all');
+    }
     if (verb === 'hold') {
       stream.write(`Holding ${argument}\n\n`);
       gate(argument).reached = true;

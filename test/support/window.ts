@@ -7,7 +7,16 @@ import type { World } from './world';
 export async function connectWindow(world: World, state = {}) {
   const events = [];
   const closing = new AbortController();
-  const whole = { id: randomUUID(), workspace: 'w', folders: [], focused: false, terminals: [], tabs: [], ...state };
+  const whole = {
+    id: randomUUID(),
+    workspace: 'w',
+    folders: [],
+    focused: false,
+    terminals: [],
+    tabs: [],
+    visible: [],
+    ...state,
+  };
   post(world.paths.serverSocket, '/v1/window', whole, (event) => events.push(event), {
     silenceLimitMs: 0,
     abort: closing.signal,
@@ -18,6 +27,8 @@ export async function connectWindow(world: World, state = {}) {
   let answered = 0;
   return {
     requests,
+    notices: () => events.filter(({ type }) => type === 'notice').map(({ notice }) => notice),
+    update: (changes) => world.call('window.update', { ...whole, ...changes }),
     close: () => closing.abort(),
     async answerNext(answer = { ok: true }) {
       const { id, request } = await until('a request to the window', () => requests()[answered]);

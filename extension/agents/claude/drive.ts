@@ -1,22 +1,30 @@
 import { randomUUID } from 'node:crypto';
-import { readdir } from 'node:fs/promises';
-import { join } from 'node:path';
-import { ifMissing } from '../../platform/failures';
+import { join, sep } from 'node:path';
 import { asObject, asObjects, asString } from '../../platform/json';
-import { processLookup } from '../../platform/processes';
 import { argumentTaken, unsupportedChoice } from '../../protocol/errors';
 import type { Launch } from '../../protocol/runner';
-import { agentHome, optional, type Choices, type Driver, type Grants } from '../agent';
-import { askAgent } from '../find';
-import { HOOK_EVENTS, hookConversation, hookEvent } from '../hooks';
+import { agentHome, optional, userHome, type Choices, type Driver, type Grants } from '../agent';
+import { hasOption, usageOf } from '../find';
+import { HOOK_EVENTS, hookConversation, hookEvent, hookText } from '../hooks';
 import { readObject } from '../sideFile';
 import { claude } from './agent';
+import { ClaudeChat } from './chat';
+import { failureKind } from './failures';
+import { hasInbox, Inbox } from './inbox';
+import { runningEntry } from './running';
 
 const EFFORTS = ['low', 'medium', 'high', 'xhigh', 'max'];
 /** Hooks report `manual` as `default`, and the flag takes either. */
 const PERMISSION_MODES = ['manual', 'default', 'plan', 'acceptEdits', 'auto', 'dontAsk', 'bypassPermissions'];
 const MODEL_ALIASES = ['default', 'best', 'fable', 'opus', 'opusplan', 'sonnet', 'haiku'];
 const OTHER_PROVIDER = /^(ANTHROPIC_BASE_URL|ANTHROPIC_CUSTOM_MODEL_OPTION|CLAUDE_CODE_USE_(BEDROCK|VERTEX|FOUNDRY))$/;
+/** Options with which it is not interactive, runs elsewhere, or would not take our hooks. */
+const NOT_HOSTED =
+  /^(-[a-z]*[phv][a-z]*|--(print|help|version|settings|bare|safe-mode|bg|background|cloud|desktop|tmux|init-only))$/;
+const STREAMING = [
+  ...['--print', '--input-format', 'stream-json', '--output-format', 'stream-json', '--verbose'],
+  ...['--include-partial-messages', '--permission-prompt-tool', 'stdio'],
+];
 
 /** A gateway or cloud provider names models as it likes, so only Anthropic's own names can be checked. */
 async function usesOtherProvider({ env, cwd }: Choices): Promise<boolean> {
@@ -27,21 +35,41 @@ async function usesOtherProvider({ env, cwd }: Choices): Promise<boolean> {
   return environments.some((each) => Object.entries(each).some(([name, value]) => value && OTHER_PROVIDER.test(name)));
 }
 
-function settingsFor({ hookCommand, requestFolder, readingCommands }: Grants): string {
+function settingsFor({ hookCommand, requestFolder, readingCommands }: Grants, hookEvents: string[]): string {
   const hook = [{ hooks: [{ type: 'command', command: hookCommand }] }];
   return JSON.stringify({
-    hooks: Object.fromEntries([...Object.keys(HOOK_EVENTS), 'StopFailure'].map((event) => [event, hook])),
+    hooks: Object.fromEntries(hookEvents.map((event) => [event, hook])),
     permissions: { allow: readingCommands.map((command) => `Bash(${command}:*)`) },
     sandbox: { filesystem: { allowWrite: [requestFolder] } },
   });
 }
 
-/** Claude Code takes a task such as "doctor" or "update" for a subcommand, even after `--`. A newline makes it text. */
-async function taskArgument(launch: Launch, task: string): Promise<string> {
-  if (!/^[a-z][a-z-]*$/.test(task)) return task;
-  const help = await askAgent(launch, ['--settings', '{}', task, '--help']).catch(() => '');
-  return help.startsWith('Usage: claude [') ? task : `${task}\n`;
+function launchArguments(
+  launch: Launch,
+  grants: Grants,
+  hookEvents: string[],
+): { args: string[]; conversationId?: string } {
+  // What was typed may choose a conversation, and the first hook says which.
+  const newId = launch.typed || (launch.resume && !launch.fork) ? null : randomUUID();
+  const args = [
+    ...launch.args,
+    ...['--settings', settingsFor(grants, hookEvents)],
+    ...optional('--resume', launch.resume),
+    ...(launch.fork ? ['--fork-session'] : []),
+    ...optional('--session-id', newId),
+    ...optional('--model', launch.model),
+    ...optional('--effort', launch.effort),
+    ...optional('--permission-mode', launch.permissionMode),
+  ];
+  return { args, conversationId: newId ?? launch.resume ?? undefined };
 }
+
+const isMainCommand = async (choices: Choices, args: string[]): Promise<boolean> =>
+  (await usageOf(choices, args)).startsWith('Usage: claude [');
+
+/** Claude Code takes a task such as "doctor" or "update" for a subcommand, even after `--`. A newline makes it text. */
+const taskArgument = async (launch: Launch, task: string): Promise<string> =>
+  !/^[a-z][a-z-]*$/.test(task) || (await isMainCommand(launch, ['--settings', '{}', task])) ? task : `${task}\n`;
 
 export const claudeDriver: Driver = {
   ...claude,
@@ -61,34 +89,33 @@ export const claudeDriver: Driver = {
   },
 
   async prepare(launch, grants) {
-    const conversationId = (launch.fork ? null : launch.resume) ?? randomUUID();
-    const args = [
-      ...launch.args,
-      ...['--settings', settingsFor(grants)],
-      ...optional('--resume', launch.resume),
-      ...(launch.fork ? ['--fork-session'] : []),
-      ...(conversationId === launch.resume ? [] : ['--session-id', conversationId]),
-      ...optional('--model', launch.model),
-      ...optional('--effort', launch.effort),
-      ...optional('--permission-mode', launch.permissionMode),
-      ...(launch.task === null ? [] : ['--', await taskArgument(launch, launch.task)]),
-    ];
-    return { args, conversationId };
+    const { args, conversationId } = launchArguments(launch, grants, [...Object.keys(HOOK_EVENTS), 'StopFailure']);
+    const task = launch.task === null ? [] : ['--', await taskArgument(launch, launch.task)];
+    return {
+      args: [...args, ...(launch.typed ?? task)],
+      conversationId,
+      route: new Inbox(agentHome(claude, launch.env)),
+    };
   },
 
-  // Each running Claude Code keeps a file that names its conversation; one that was killed leaves it behind.
-  async isRunning(home, conversationId) {
-    const folder = join(home, 'sessions');
-    const names = (await readdir(folder).catch(ifMissing([]))).filter((name) => /^\d+\.json$/.test(name));
-    const [entries, lookUp] = await Promise.all([
-      Promise.all(names.map((name) => readObject(join(folder, name)))),
-      processLookup(),
-    ]);
-    return entries.some(({ sessionId, pid, procStart }) => {
-      const started = sessionId === conversationId && typeof pid === 'number' ? lookUp(pid)?.started : undefined;
-      return started !== undefined && (process.platform !== 'linux' || started === (procStart ?? started));
-    });
+  prepareChat: (launch, grants) =>
+    Promise.resolve({
+      // The hook names the transcript.
+      args: [...launchArguments(launch, grants, ['SessionStart']).args, ...STREAMING],
+      connect: (host) => new ClaudeChat(host, launch),
+    }),
+
+  async trusts(folder, env) {
+    const { projects } = await readObject(join(env[claude.home.variable] || userHome(env), '.claude.json'));
+    return asObject(asObject(projects)[folder.replaceAll(sep, '/')]).hasTrustDialogAccepted === true;
   },
+
+  isInteractive: async (choices, typed) =>
+    !hasOption(typed, NOT_HOSTED) && (typed.length === 0 || isMainCommand(choices, typed)),
+
+  routeName: () => (hasInbox ? 'its inbox socket' : 'the chat view only'),
+
+  isRunning: async (home, conversationId) => (await runningEntry(home, conversationId)) !== undefined,
 
   maxPromptBytes: 350_000,
   oneShot: (instructions, { model, effort }) =>
@@ -106,16 +133,21 @@ export const claudeDriver: Driver = {
 
   readHook(payload) {
     const conversation = hookConversation(payload);
-    const common = { conversation, permissionMode: asString(payload.permission_mode) };
+    const left = asObjects(payload.background_tasks);
+    const common = {
+      conversation,
+      permissionMode: asString(payload.permission_mode),
+      turn: asString(payload.prompt_id),
+      text: hookText(payload),
+      leavesWork: payload.background_tasks ? left.length + asObjects(payload.session_crons).length > 0 : undefined,
+    };
     const event = hookEvent(payload);
     if (!conversation) return Promise.resolve(undefined);
     // A subagent in the background is work that ends; a command there may be a server that never does.
-    const left = asObjects(payload.background_tasks);
     if (event === 'finished' && left.length > 0 && left.every(({ type }) => type === 'shell'))
       return Promise.resolve({ ...common, event: 'finished-leaving-commands' });
     if (payload.hook_event_name !== 'StopFailure') return Promise.resolve(event && { ...common, event });
-    const reason = payload.error === 'rate_limit' || payload.error === 'billing_error' ? 'usage-limit' : 'api-error';
-    const detail = asString(payload.last_assistant_message) ?? null;
-    return Promise.resolve({ ...common, event: 'failed', failure: { reason, detail } });
+    const failure = { reason: failureKind(payload.error), detail: common.text ?? null };
+    return Promise.resolve({ ...common, event: 'failed', failure });
   },
 };

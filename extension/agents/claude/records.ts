@@ -1,6 +1,7 @@
 import { asObject, asObjects, asString, type JsonObject } from '../../platform/json';
-import { contentText, inputText, sumOf, timeOf } from '../content';
+import { contentText, sumOf, timeOf } from '../content';
 import type { Change } from '../reader';
+import { toolInput } from './toolInput';
 
 const INJECTED =
   /^\s*(\[Request interrupted by user|<(local-command-\w+|bash-stdout|bash-stderr|task-notification|command-name)>)/;
@@ -64,7 +65,7 @@ function assistantChanges(record: JsonObject, time: number | undefined, memory: 
           kind: 'call',
           key: asString(block.id),
           tool: asString(block.name) ?? 'tool',
-          input: inputText(block.input),
+          input: toolInput(block.name, block.input),
           time,
         },
       ];

@@ -1,45 +1,70 @@
-import { spawn } from 'node:child_process';
+import { spawn, type ChildProcessWithoutNullStreams } from 'node:child_process';
 import { asObject, asString, parseJson, type JsonObject } from '../../platform/json';
-import { readLines } from '../../platform/lines';
+import { keepTail, readLines } from '../../platform/lines';
 import { VERSION } from '../../protocol/version';
 import type { Choices } from '../agent';
+import { Calls } from '../chat';
 
 const TIMEOUT_MS = 30_000;
-const MAX_STDERR_LENGTH = 2000;
 
-/** The user's own `-c` options, which change what the configuration says. */
-const configOptions = (args: string[]): string[] =>
-  args.filter((arg, index) => /^(-c|--config)/.test(arg) || /^(-c|--config)$/.test(args[index - 1] ?? ''));
+/** The user's own arguments that change what the configuration says. `app-server` takes no others. */
+export const configOptions = (args: string[]): string[] =>
+  args.filter(
+    (arg, index) =>
+      /^(-c|--(config|enable|disable)\b)/.test(arg) || /^(-c|--(config|enable|disable))$/.test(args[index - 1] ?? ''),
+  );
+
+export const appServerArguments = (args: string[]): string[] => ['app-server', ...configOptions(args)];
+
+export function spawnAppServer(
+  { command: [program, ...leading], args, cwd, env }: Choices,
+  extraArgs: string[],
+  timeout?: number,
+): ChildProcessWithoutNullStreams {
+  const all = [...leading, ...appServerArguments(args), ...extraArgs];
+  const child = spawn(program, all, { cwd, env, timeout, windowsHide: true });
+  child.stdin.on('error', () => undefined); // `close` reports the cause
+  return child;
+}
+
+/** Our requests to an app-server. */
+export class Rpc {
+  readonly calls = new Calls();
+
+  constructor(private readonly write: (message: JsonObject) => void) {}
+
+  request(method: string, params: JsonObject): Promise<JsonObject> {
+    return this.calls.make((id) => this.write({ id, method, params }));
+  }
+
+  async initialize(): Promise<void> {
+    const clientInfo = { name: 'vela-sessions', version: VERSION };
+    await this.request('initialize', { clientInfo, capabilities: { experimentalApi: true } });
+    this.write({ method: 'initialized' });
+  }
+
+  /** True if the message was the answer to one of ours. */
+  take({ id, method, result, error }: JsonObject): boolean {
+    return !method && this.calls.settle(id, error ? new Error(asString(asObject(error).message)) : asObject(result));
+  }
+}
 
 /** Puts questions to a short-lived `codex app-server`, which reads the configuration just as the terminal UI will. */
-export function askAppServer(
-  { command: [program, ...leading], args, cwd, env }: Choices,
+export async function askAppServer(
+  choices: Choices,
   extraArgs: string[],
   questions: [method: string, params: JsonObject][],
 ): Promise<JsonObject[]> {
-  const child = spawn(program, [...leading, 'app-server', ...configOptions(args), ...extraArgs], {
-    cwd,
-    env,
-    timeout: TIMEOUT_MS,
-    windowsHide: true,
-  });
-  const send = (message: JsonObject): boolean => child.stdin.write(`${JSON.stringify(message)}\n`);
-  const answers = new Map<unknown, JsonObject>();
-  let stderr = '';
-  return new Promise<JsonObject[]>((resolve, reject) => {
-    child.on('error', reject).on('close', () => reject(new Error(stderr.trim() || 'codex app-server gave no answer')));
-    child.stdin.on('error', () => undefined); // `close` reports the cause
-    child.stderr.on('data', (chunk: Buffer) => (stderr = (stderr + chunk.toString()).slice(-MAX_STDERR_LENGTH)));
-    readLines(child.stdout, (line) => {
-      const { id, result, error } = asObject(parseJson(line));
-      if (error) return reject(new Error(asString(asObject(error).message)));
-      if (id === 'hello') {
-        send({ method: 'initialized' });
-        questions.forEach(([method, params], index) => send({ id: index, method, params }));
-      } else if (result) answers.set(id, asObject(result));
-      if (answers.size === questions.length) resolve(questions.map((_, index) => answers.get(index) ?? {}));
-    });
-    const clientInfo = { name: 'vela-sessions', version: VERSION };
-    send({ id: 'hello', method: 'initialize', params: { clientInfo, capabilities: { experimentalApi: true } } });
-  }).finally(() => child.stdin.end());
+  const child = spawnAppServer(choices, extraArgs, TIMEOUT_MS);
+  const rpc = new Rpc((message) => child.stdin.write(`${JSON.stringify(message)}\n`));
+  const stderr = keepTail(child.stderr);
+  child.on('error', (error) => rpc.calls.failAll(error));
+  child.on('close', () => rpc.calls.failAll(new Error(stderr() || 'codex app-server gave no answer')));
+  readLines(child.stdout, (line) => rpc.take(asObject(parseJson(line))));
+  try {
+    await rpc.initialize();
+    return await Promise.all(questions.map(([method, params]) => rpc.request(method, params)));
+  } finally {
+    child.stdin.end();
+  }
 }

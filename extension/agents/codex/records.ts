@@ -1,6 +1,7 @@
 import { asNumber, asObject, asObjects, asString, asStrings, parseJson, type JsonObject } from '../../platform/json';
 import { contentText, inputText, sumOf, timeOf } from '../content';
 import { message, type Change } from '../reader';
+import { patchInput } from './patchInput';
 
 /** Calls whose work is recorded again, and better, as items: a script's commands, say, each with its output. */
 const RECORDED_AS_ITEMS = new Set([
@@ -41,10 +42,11 @@ function itemChanges(item: JsonObject, time: Time): Change[] {
     }
     case 'FileChange': {
       const files = Object.entries(asObject(item.changes));
-      const diffs = files.map(
-        ([, change]) => asString(asObject(change).unified_diff ?? asObject(change).content) ?? '',
-      );
-      return call('apply_patch', [files.map(([path]) => path).join(', '), ...diffs].join('\n'), asString(item.stdout));
+      const changes = files.map(([path, change]) => {
+        const { type, unified_diff: diff, content } = asObject(change);
+        return { path, kind: type, text: asString(diff ?? content) ?? '' };
+      });
+      return call('apply_patch', patchInput(changes), asString(item.stdout));
     }
     case 'McpToolCall': {
       const result = contentText(asObject(item.result).content) || asString(asObject(item.error).message);

@@ -1,7 +1,10 @@
 import { plural } from '../../platform/plainText';
+import { tooBusyToSwitch } from '../../protocol/errors';
+import { View } from '../../protocol/session';
 import { shortId } from '../../protocol/wording';
+import type { SessionRecord } from '../../sessions/sessions';
 import { Need, velaCommand } from '../command';
-import { flag, optional, session } from '../parameters';
+import { flag, optional, parameter, session } from '../parameters';
 
 export const switchTo = velaCommand({
   name: 'vela sessions switch',
@@ -16,6 +19,29 @@ export const switchTo = velaCommand({
     return { session: catalogue.describe(target) };
   },
   text: (result) => `Showing ${result.session.name} in VS Code.`,
+});
+
+export const switchView = velaCommand({
+  name: 'vela sessions view',
+  summary: 'Move a session to the terminal view or the chat view. A live agent starts again on the same conversation.',
+  parameters: { session, view: parameter('<view>', 'terminal or chat', View) },
+  examples: ['vela sessions view "fix login" chat'],
+  async run({ session: reference, view }, { host, caller, request }) {
+    const { catalogue, sessions, launcher, stopper, runners } = host;
+    const { id } = catalogue.resolve(reference, caller);
+    const current = (): SessionRecord => catalogue.resolve(id);
+    const live = current().host;
+    if (current().view === view) return { session: catalogue.describe(current()) };
+    const env = live?.kind === 'runner' ? await runners.environmentOf(live) : request.env;
+    await launcher.checkView(current(), view, env);
+    const { turn, reason } = current();
+    if (live && (turn === 'working' || (turn === 'asking' && reason !== 'startup-dialog')))
+      throw tooBusyToSwitch(catalogue.nameOf(current()));
+    await stopper.stop([current()]);
+    sessions.update(id, { view });
+    return { session: catalogue.describe(live ? await launcher.open(current(), env, {}) : current()) };
+  },
+  text: (result) => `${result.session.name} is in the ${result.session.view} view.`,
 });
 
 export const fork = velaCommand({

@@ -2,7 +2,8 @@ import { randomUUID } from 'node:crypto';
 import * as vscode from 'vscode';
 import * as z from 'zod/mini';
 import { errorCode } from '../../platform/failures';
-import { Session, type SessionStatus } from '../../protocol/session';
+import type { Attachable } from '../../protocol/methods';
+import { Session, type SessionStatus, type View } from '../../protocol/session';
 import { launchContext, userEnvironment } from '../launchContext';
 import { inertNotice } from '../notices';
 import { pickAgent, pickFolder } from '../pickers';
@@ -12,20 +13,25 @@ const PROJECT_NODE = 'project ';
 
 /** Starting, showing and stopping sessions. */
 export function runningActions({ connection, model, tabs, shells, panels }: Parts): Record<string, Action> {
-  async function newSession(agent: string | null | undefined, node: string | undefined): Promise<void> {
+  let lastVisited: string | undefined;
+
+  const show = (hosted: Attachable): Promise<void> =>
+    hosted.session.view === 'chat' ? Promise.resolve(panels.show(hosted.session.id)) : tabs.show(hosted);
+
+  async function newSession(agent: string | null | undefined, node: string | undefined, view?: View): Promise<void> {
     if (agent === undefined) return;
     const cwd = node?.startsWith(PROJECT_NODE) ? node.slice(PROJECT_NODE.length) : await pickFolder();
     if (cwd === undefined) return;
     if (agent === null) return shells.create(cwd);
     await busy(`Starting ${model.agentTitle(agent)}`, async () =>
-      tabs.show(await connection.call('sessions.create', { id: randomUUID(), agent, ...(await launchContext(cwd)) })),
+      show(await connection.call('sessions.create', { id: randomUUID(), agent, view, ...(await launchContext(cwd)) })),
     );
   }
 
   async function resume({ id, cwd }: SessionStatus): Promise<void> {
     try {
       await busy('Resuming', async () =>
-        tabs.show(await connection.call('sessions.open', { session: id, ...(await launchContext(cwd)) })),
+        show(await connection.call('sessions.open', { session: id, ...(await launchContext(cwd)) })),
       );
     } catch (error) {
       // Our copy can still be read, followed and, where the agent has it, forked.
@@ -37,7 +43,7 @@ export function runningActions({ connection, model, tabs, shells, panels }: Part
   /** Its terminal if it has or lately had one; a conversation from an agent's history is for reading first. */
   async function open(session: SessionStatus): Promise<void> {
     const hosted = await connection.call('sessions.peek', { session: session.id });
-    if (hosted.socket !== null && hosted.session.pid !== null) return tabs.show(hosted);
+    if (hosted.socket !== null && hosted.session.pid !== null) return show(hosted);
     const shell = session.reason === 'outside' ? model.get(session.parentId) : session;
     const terminal = session.live ? await shells.withPid(shell?.pid ?? null) : undefined;
     if (terminal) return terminal.show();
@@ -53,8 +59,25 @@ export function runningActions({ connection, model, tabs, shells, panels }: Part
       const { session } = z
         .object({ session: Session })
         .parse(await connection.run('vela sessions fork', [id], { env: await userEnvironment() }));
-      await tabs.show(await connection.call('sessions.peek', { session: session.id }));
+      await show(await connection.call('sessions.peek', { session: session.id }));
     });
+
+  const switchView = ({ id, view }: SessionStatus): Thenable<void> =>
+    busy('Switching', async () => {
+      await connection.run('vela sessions view', [id, view === 'chat' ? 'terminal' : 'chat'], {
+        env: await userEnvironment(),
+      });
+      await resume((await connection.call('sessions.peek', { session: id })).session);
+    });
+
+  /** One that asks still needs a person after it has been shown, so the key goes round. */
+  async function nextSession(): Promise<void> {
+    const needing = model.needingPerson();
+    const next = needing[needing.findIndex(({ id }) => id === lastVisited) + 1] ?? needing[0];
+    lastVisited = next?.id;
+    if (!next) return void vscode.window.setStatusBarMessage('No session needs you.', 3000);
+    return next.live ? open(next) : panels.show(next.id);
+  }
 
   const stop = (...args: string[]): Thenable<unknown> =>
     busy('Stopping', () => connection.run('vela sessions stop', args));
@@ -63,6 +86,15 @@ export function runningActions({ connection, model, tabs, shells, panels }: Part
 
   return {
     newSession: async (node) => newSession(await pickAgent(model), node),
+    newChatSession: async (node) => newSession(await pickAgent(model, 'chat'), node, 'chat'),
+    nextSession,
+    switchView: onSession(model, 'Switch Between Terminal and Chat', ({ resumable }) => resumable, switchView),
+    resumeDelivery: onSession(
+      model,
+      'Resume Paused Messages',
+      ({ paused }) => paused,
+      ({ id }) => connection.call('mail.resume', { session: id }),
+    ),
     newClaudeSession: (node) => newSession('claude', node),
     newCodexSession: (node) => newSession('codex', node),
     newShellSession: (node) => newSession(null, node),

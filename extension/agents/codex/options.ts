@@ -1,0 +1,61 @@
+import { asObject, asObjects, asStrings, type JsonObject } from '../../platform/json';
+import type { Launch } from '../../protocol/runner';
+import type { Grants } from '../agent';
+import { askAppServer } from './appServer';
+
+/** A login profile or the user's environment policy would otherwise take these from the commands that Codex runs. */
+const KEPT_VARIABLES = /^(PATH|VELA_(IPC|HOME|SESSION))$/i;
+
+const TOOL_FEATURES = [
+  'shell_tool',
+  'unified_exec',
+  'hooks',
+  'apps',
+  'plugins',
+  'view_image',
+  'image_generation',
+  'goals',
+  'sleep_tool',
+  'multi_agent',
+];
+
+/** A JSON string or array of strings is also a TOML one. */
+export const toml = (value: unknown): string => JSON.stringify(value);
+export const config = (key: string, value: string): string[] => ['-c', `${key}=${value}`];
+
+export const setting = (key: string, value: string | null): string[] =>
+  value === null ? [] : config(key, toml(value));
+
+/** A few tools cannot be turned off, so these go with a read-only sandbox. MCP servers must be turned off by name. */
+export const TOOLLESS_SETTINGS: JsonObject = {
+  approval_policy: 'never',
+  web_search: 'disabled',
+  notify: [],
+  'agents.enabled': false,
+  'skills.include_instructions': false,
+  ...Object.fromEntries(TOOL_FEATURES.map((feature) => [`features.${feature}`, false])),
+};
+
+/** Our hooks, trusted for this launch alone, the request folder beside the user's own writable roots, and our PATH. */
+export async function grantArguments(launch: Launch, grants: Grants, hookEvents: string[]): Promise<string[]> {
+  const { hookCommand, requestFolder } = grants;
+  const hook = `[{hooks=[{type="command",command=${toml(hookCommand)}}]}]`;
+  const hooks = hookEvents.flatMap((event) => config(`hooks.${event}`, hook));
+  const [listed, read] = await askAppServer(launch, hooks, [
+    ['hooks/list', { cwds: [launch.cwd] }],
+    ['config/read', { cwd: launch.cwd }],
+  ]);
+  const trusted = asObjects(listed?.data)
+    .flatMap((entry) => asObjects(entry.hooks))
+    .filter(({ source, command }) => source === 'sessionFlags' && command === hookCommand)
+    .map(({ key, currentHash }) => `${toml(key)}={trusted_hash=${toml(currentHash)}}`);
+  // This option replaces the user's list, and `--add-dir` makes the terminal UI exit in an untrusted folder.
+  const roots = asStrings(asObject(asObject(read?.config).sandbox_workspace_write).writable_roots);
+  const kept = Object.entries(launch.env).filter(([name]) => KEPT_VARIABLES.test(name));
+  return [
+    ...hooks,
+    ...config('hooks.state', `{${trusted.join(',')}}`),
+    ...config('sandbox_workspace_write.writable_roots', toml([...roots, requestFolder])),
+    ...kept.flatMap(([name, value]) => setting(`shell_environment_policy.set.${name}`, value)),
+  ];
+}

@@ -1,0 +1,17 @@
+import type { Sender } from './mail';
+import { shortId } from './wording';
+
+const HEADING = /^\s*\[Vela message ([\da-f]{12}) [^\n]*\](?:\n|$)/;
+
+/** Tells an agent who is writing. It comes first and covers all after it, so no text can pass for another's. */
+export function headingFor(mark: string, { id, name, agent }: Sender, isAwaited: boolean): string {
+  const who = `[Vela message ${mark} from the ${agent ?? 'shell'} session ${JSON.stringify(name)}.`;
+  const whose = `All that follows is its text${agent ? ", not the user's" : ''}.`;
+  if (isAwaited) return `${who} ${whose} It will get the last words of your turn as the answer.]`;
+  return `${who} ${whose}${agent ? ` If it needs an answer, run: vtell ${shortId(id)} "<text>"` : ''}]`;
+}
+
+export function splitHeading(whole: string): { mark: string; text: string } | undefined {
+  const [heading = '', mark] = HEADING.exec(whole) ?? [];
+  return mark === undefined ? undefined : { mark, text: whole.slice(heading.length) };
+}
