@@ -1,12 +1,16 @@
 import { plainText } from '../platform/plainText';
 import type { Reading, ShownMessage } from '../protocol/conversation';
+import { shortId } from '../protocol/wording';
 import type { Style } from './style';
 
 const indented = (text: string): string => plainText(text).trimEnd().replace(/^/gm, '    ');
 
-export function messageText({ index, role, text, input, result }: ShownMessage, style: Style): string {
+const senderOf = (from: ShownMessage['from']): string =>
+  from ? `, from ${from.name} (${from.agent ?? 'shell'}, ${shortId(from.id)})` : '';
+
+export function messageText({ index, role, text, from, input, result }: ShownMessage, style: Style): string {
   if (role !== 'tool')
-    return `${style(role === 'user' ? 'cyan' : 'green', `[${index}] ${role}`)}\n${plainText(text).trimEnd()}`;
+    return `${style(role === 'user' ? 'cyan' : 'green', `[${index}] ${role}${senderOf(from)}`)}\n${plainText(text).trimEnd()}`;
   const line = `${style('dim', `[${index}] tool`)} ${text}`;
   if (input === undefined) return line;
   return `${line}\n${style('dim', '  input:')}\n${indented(input)}\n${style('dim', '  result:')}\n${indented(result ?? '(none recorded)')}`;
@@ -20,8 +24,8 @@ function fenced(text: string): string {
 
 const literal = (text: string): string => plainText(text).replace(/[\\`*_[\]<>#|~&]/g, '\\$&');
 
-function messageMarkdown({ index, role, text, input, result }: ShownMessage): string {
-  if (role !== 'tool') return `## ${role === 'user' ? 'User' : 'Assistant'} [${index}]\n\n${plainText(text).trimEnd()}`;
+function messageMarkdown({ index, role, text, from, input, result }: ShownMessage): string {
+  if (role !== 'tool') return `## ${role === 'user' ? 'User' : 'Assistant'} [${index}]${literal(senderOf(from))}\n\n${plainText(text).trimEnd()}`;
   return [`**Tool [${index}]** ${literal(text)}`, input && fenced(input), result && fenced(result)]
     .filter(Boolean)
     .join('\n\n');
