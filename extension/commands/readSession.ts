@@ -38,7 +38,8 @@ export async function readSession(
     session,
     total,
     messages: (await readMessages(messages, conversation.number, { from, to, tools, masked })).map((message) =>
- message.role === 'user' ? { ...message, ...mailbox.attribute(message.text) } : message),
+      message.role === 'user' ? { ...message, ...mailbox.attribute(message.text) } : message,
+    ),
     problem,
   };
 }

@@ -25,7 +25,8 @@ function fenced(text: string): string {
 const literal = (text: string): string => plainText(text).replace(/[\\`*_[\]<>#|~&]/g, '\\$&');
 
 function messageMarkdown({ index, role, text, from, input, result }: ShownMessage): string {
-  if (role !== 'tool') return `## ${role === 'user' ? 'User' : 'Assistant'} [${index}]${literal(senderOf(from))}\n\n${plainText(text).trimEnd()}`;
+  if (role !== 'tool')
+    return `## ${role === 'user' ? 'User' : 'Assistant'} [${index}]${literal(senderOf(from))}\n\n${plainText(text).trimEnd()}`;
   return [`**Tool [${index}]** ${literal(text)}`, input && fenced(input), result && fenced(result)]
     .filter(Boolean)
     .join('\n\n');

@@ -86,7 +86,8 @@ export class Receipts {
       return queued(
         `delivery is paused after ${MAX_EXCHANGES} messages with no person involved, until the user resumes it`,
       );
-    if (!session.host) return queued('it has stopped, and gets the message when it is next opened or messaged');
+    if (!session.host && standing.state === 'stored')
+      return queued('it has stopped, and gets the message when it is next opened or messaged');
     if (session.turn === 'asking')
       return { receipt: 'blocked', reason: `it waits for a person (${reasonText(catalogue.status(session))})` };
     if (standing.state === 'handing')

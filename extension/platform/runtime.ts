@@ -1,5 +1,6 @@
-import { spawn, type ChildProcess } from 'node:child_process';
+import { spawn } from 'node:child_process';
 import { closeSync, openSync } from 'node:fs';
+import type { Socket } from 'node:net';
 import { join } from 'node:path';
 import type { Paths } from './paths';
 
@@ -13,17 +14,17 @@ export const ownRuntime = (): Runtime => ({ node: process.execPath, folder: __di
 
 const WINDOWS_LAUNCHER =
   "require('child_process').spawn(process.execPath, process.argv.slice(1), " +
-  "{ detached: true, stdio: 'inherit', windowsHide: true }).unref()";
+  "{ detached: true, stdio: [3, 'ignore', 2], windowsHide: true }).unref()";
 
 /**
  * Starts Node as nobody's descendant, through a launcher that exits at once.
  * Stopping the session whose command happened to start a server must not take that server, or its runners, along.
  */
-export function startDetached(paths: Paths, runtime: Runtime, args: string[], input?: string): ChildProcess {
+export function startDetached(paths: Paths, runtime: Runtime, args: string[], input = ''): void {
   const [launcher, ...launcherArgs] =
     process.platform === 'win32'
       ? [runtime.node, '-e', WINDOWS_LAUNCHER, '--']
-      : ['/bin/sh', '-c', 'exec 3<&0; "$@" <&3 3<&- &', 'sh', runtime.node];
+      : ['/bin/sh', '-c', '"$@" <&3 3<&- &', 'sh', runtime.node];
   const inherited = Object.entries(process.env).filter(([name]) => !/^(VELA_|NODE_OPTIONS$)/.test(name));
   const log = openSync(paths.log, 'a', 0o600);
   const child = spawn(launcher, [...launcherArgs, ...args], {
@@ -31,14 +32,15 @@ export function startDetached(paths: Paths, runtime: Runtime, args: string[], in
     env: { ...Object.fromEntries(inherited), VELA_HOME: paths.home, ELECTRON_RUN_AS_NODE: '1' },
     detached: true,
     windowsHide: true,
-    stdio: [input === undefined ? 'ignore' : 'pipe', 'ignore', log],
+    // Not on stdin, which Node closes with the launcher's exit, however much is still to be written.
+    stdio: ['ignore', 'ignore', log, 'pipe'],
   });
   closeSync(log);
   // The caller learns of a failed start by the socket that never answers.
   child.on('error', () => undefined);
-  child.stdin?.on('error', () => undefined).end(input);
+  const pipe = child.stdio[3] as Socket | undefined;
+  pipe?.on('error', () => undefined).end(input, () => pipe.destroy());
   child.unref();
-  return child;
 }
 
 export const bundlePath = (runtime: Runtime, name: 'client' | 'vela' | 'server' | 'runner' | 'hook'): string =>

@@ -94,7 +94,7 @@ for (const agent of ['claude', 'codex'])
 
       await chat.send('plan: 1. Paint it');
       const plan = await chat.card();
-      assert.equal(plan.kind, 'plan');
+      assert.deepEqual([plan.kind, plan.body], ['plan', agent === 'claude' ? '1. Paint it' : '']);
       await chat.answer(plan.choices[0].id);
       await until('plan mode to end', () => chat.view.state.permissionMode.current !== 'plan');
       await chat.item({
@@ -197,7 +197,7 @@ for (const agent of ['claude', 'codex'])
       await terminal.shows('Reply: hello there');
       terminal.type('\x1b[200~two\rlines\x1b[201~\r');
       await terminal.shows('Reply: two\nlines');
-      assert.ok(terminal.raw().includes('\x1b]9;“hello there” has finished.\x07'));
+      await until('a notification', () => terminal.raw().includes('\x1b]9;“hello there” has finished.\x07'));
       terminal.type(`approve: touch ${join(t.world.home, 'by-cli')} && echo "app""roved"\r`);
       await terminal.shows('1. Allow');
       terminal.type('1 more thing\r');

@@ -36,7 +36,11 @@ export const anthropic = {
     approve: (command) => ['Bash', { command }],
     read: (file) => ['Read', { file_path: file }],
     edit: (file) => ['Edit', { file_path: file, old_string: 'old', new_string: 'new' }],
-    plan: (plan) => ['ExitPlanMode', { plan }],
+    // The plan goes into the file that Claude Code names, and is then proposed.
+    plan: (content, body) => [
+      'Write',
+      { file_path: /\/[\w./-]+\/plans\/[\w-]+\.md/.exec(JSON.stringify(body.messages))[0], content },
+    ],
     background: (command) => ['Bash', { command, run_in_background: true }],
     question: (question) => {
       const options = ['Red', 'Blue'].map((label) => ({ label, description: label }));

@@ -63,6 +63,8 @@ export async function startScriptedModel() {
       ) ?? [];
     if (verb === 'fail' || verb === 'limit') return dialect[verb](response);
     const stream = dialect.stream(response, body);
+    if (verb === 'plan' && /^File created|has been updated/.test(turn.toolOutput))
+      return stream.call('ExitPlanMode', {});
     if (turn.toolOutput !== undefined) return stream.finish(`Tool said: ${turn.toolOutput}`);
     if (verb === 'say') return stream.finish(argument);
     if (verb === 'think') return (stream.think(argument), stream.finish('Thought it over'));
@@ -80,7 +82,7 @@ export async function startScriptedModel() {
     }
     const numbers = record?.match(/(?<=^\[)\d+(?=\] )/gm) ?? [];
     if (question) return stream.finish(`Answer to "${question}" from messages ${numbers[0]} to ${numbers.at(-1)}`);
-    return verb ? stream.call(...dialect.tools[verb](argument)) : stream.finish(`Reply: ${turn.prompt}`);
+    return verb ? stream.call(...dialect.tools[verb](argument, body)) : stream.finish(`Reply: ${turn.prompt}`);
   }
 
   const server = createServer((request, response) => {

@@ -1,7 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 
 /** Repeats a check until it neither throws nor returns something falsy, and returns that. */
-export async function until<T>(what: string, check: () => T | Promise<T>, timeoutMs = Number(process.env.TEST_PATIENCE_MS ?? 40_000)): Promise<NonNullable<T>> {
+export async function until<T>(
+  what: string,
+  check: () => T | Promise<T>,
+  timeoutMs = Number(process.env.TEST_PATIENCE_MS ?? 40_000),
+): Promise<NonNullable<T>> {
   const deadline = Date.now() + timeoutMs;
   for (;;) {
     let failure;
