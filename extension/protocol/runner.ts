@@ -30,6 +30,7 @@ export const Launch = z.object({
   /** For an agent that was typed into a terminal: the arguments that it was given there. */
   typed: z.optional(z.array(z.string())),
   cwd: z.string(),
+  project: z.string(),
   env: Variables,
   model: text,
   effort: text,

@@ -277,6 +277,7 @@ export class Launcher {
     runners.start(host, {
       ...{ launchId, agent, command, args, cwd, model, effort, permissionMode, ...from, appearance },
       view: session.view,
+      project: session.project,
       home: paths.home,
       sessionId: session.id,
       env: agentEnvironment(paths, session, launchId, choices.env),

@@ -93,3 +93,25 @@ suite('commands in the sandbox of Codex (scenario 23)', () => {
     assert.equal((await sessions()).length, 2);
   });
 });
+
+suite('Codex in a folder that it does not know', () => {
+  const t = useWorld();
+
+  test('may write there once a person has trusted it, and in a worktree of a trusted repository at once', async () => {
+    const { world, shell } = t;
+    const [unknown, worktree] = ['unknown', 'worktree'].map((name) => join(world.home, name));
+    mkdirSync(unknown);
+    world.git('commit', '--allow-empty', '-m', 'First');
+    world.git('worktree', 'add', '-q', worktree);
+    for (const cwd of [unknown, worktree]) {
+      const { id } = await shell.spawn('codex', 'run: touch made && vstat', ['--cwd', cwd]);
+      if (cwd === unknown) {
+        await shell.reaches(id, { state: 'asking', reason: 'startup-dialog' });
+        const isAnswered = async () => (await shell.status(id)).state !== 'asking';
+        await world.terminal(['continue', id]).pressUntil('\r', 'the dialog to go', isAnswered);
+      }
+      assert.match(await shell.answer(id), /\(you\)/);
+      assert.ok(existsSync(join(cwd, 'made')));
+    }
+  });
+});

@@ -104,10 +104,10 @@ suite('vspawn', () => {
       [['--model=--help', 'x'], 2, /not a model's name/],
       [['--agent', 'hal', 'x'], 1, /cannot start an agent called "hal". Choose one of: claude, codex/],
       [['--claude', '--codex', 'x'], 2, /choose one agent/],
-      [['--view', 'chat', 'x'], 1, /no chat view/],
+      [['--view', 'web', 'x'], 2, /must be terminal or chat/],
       [['--cwd', 'nowhere', 'x'], 1, /nowhere is not a folder/],
       [[' '], 2, /the task is empty/],
-      [['-'], 1, /over 128000 bytes/, { input: 'x'.repeat(128_001) }],
+      [['-'], 1, /over 900000 bytes/, { input: 'x'.repeat(900_001) }],
       [['-'], 1, /not UTF-8/, { input: Buffer.from('\ufefftask', 'utf16le') }],
     ];
     for (const [args, code, message, options] of refusals) {

@@ -111,7 +111,7 @@ suite('what a command says when it cannot go on', () => {
   test('every example in the help parses', async () => {
     for (const command of commands)
       for (const example of command.examples) {
-        const { out } = await runProgram('sh', ['-c', `printf '%s\\0' ${example.replace(/ < \S+$/, '')}`], {});
+        const { out } = await runProgram('sh', ['-c', `printf '%s\\0' ${example.replace(/^.* \| | < \S+$/, '')}`], {});
         assert.ok(
           'input' in parseArguments(command, out.split('\0').slice(command.name.split(' ').length, -1)),
           example,

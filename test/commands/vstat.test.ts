@@ -39,6 +39,8 @@ suite('vstat', () => {
       deleted: false,
       live: true,
       resumable: true,
+      paused: false,
+      unread: false,
       state: 'working',
       turn: 'working',
       reason: null,

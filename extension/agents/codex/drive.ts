@@ -68,7 +68,7 @@ export const codexDriver: Driver = {
     checkChatArguments(launch.args);
     const args = [
       ...appServerArguments(launch.args),
-      ...(await grantArguments(launch, grants, [])),
+      ...(await grantArguments(launch, grants, [])).granted,
       ...setting('model', launch.model),
       ...setting('model_reasoning_effort', launch.effort),
       ...setting('sandbox_mode', launch.permissionMode),

@@ -37,7 +37,7 @@ export const TOOLLESS_SETTINGS: JsonObject = {
 };
 
 /** Our hooks, trusted for this launch alone, the request folder beside the user's own writable roots, and our PATH. */
-export async function grantArguments(launch: Launch, grants: Grants, hookEvents: string[]): Promise<string[]> {
+export async function grantArguments(launch: Launch, grants: Grants, hookEvents: string[]): Promise<{ granted: string[]; configuration: JsonObject }> {
   const { hookCommand, requestFolder } = grants;
   const hook = `[{hooks=[{type="command",command=${toml(hookCommand)}}]}]`;
   const hooks = hookEvents.flatMap((event) => config(`hooks.${event}`, hook));
@@ -49,13 +49,15 @@ export async function grantArguments(launch: Launch, grants: Grants, hookEvents:
     .flatMap((entry) => asObjects(entry.hooks))
     .filter(({ source, command }) => source === 'sessionFlags' && command === hookCommand)
     .map(({ key, currentHash }) => `${toml(key)}={trusted_hash=${toml(currentHash)}}`);
+  const configuration = asObject(read?.config);
   // This option replaces the user's list, and `--add-dir` makes the terminal UI exit in an untrusted folder.
-  const roots = asStrings(asObject(asObject(read?.config).sandbox_workspace_write).writable_roots);
+  const roots = asStrings(asObject(configuration.sandbox_workspace_write).writable_roots);
   const kept = Object.entries(launch.env).filter(([name]) => KEPT_VARIABLES.test(name));
-  return [
+  const granted = [
     ...hooks,
     ...config('hooks.state', `{${trusted.join(',')}}`),
     ...config('sandbox_workspace_write.writable_roots', toml([...roots, requestFolder])),
     ...kept.flatMap(([name, value]) => setting(`shell_environment_policy.set.${name}`, value)),
   ];
+  return { granted, configuration };
 }

@@ -1,3 +1,4 @@
+import { asObject } from '../../platform/json';
 import { wholeText } from '../../protocol/mail';
 import type { Launch } from '../../protocol/runner';
 import { optional, type Grants, type Route, type TerminalLaunch } from '../agent';
@@ -27,7 +28,7 @@ export async function prepareTerminal(
   onBackground: (hasWork: boolean) => void,
 ): Promise<TerminalLaunch> {
   const { resume, fork, typed, args: own } = launch;
-  const [granted, help] = await Promise.all([
+  const [{ granted, configuration }, help] = await Promise.all([
     grantArguments(launch, grants, Object.keys(HOOK_EVENTS)),
     askAgent(launch, ['--help']),
   ]);
@@ -45,8 +46,10 @@ export async function prepareTerminal(
     await route.listen(grants.socket);
     // The UI exits if it is given permissions for a thread that exists, so then the server alone has them.
     const permissions = resume ? [] : [...own, ...sandbox];
-    // Without --cd it skips its question about trusting the folder.
-    const place = ['--remote', `unix://${grants.socket}`, '--cd', launch.cwd];
+    // Only with --cd does it ask about trusting the folder, and then also where Codex would go by the repository's trust.
+    const projects = asObject(configuration.projects);
+    const inheritsTrust = !(launch.cwd in projects) && asObject(projects[launch.project]).trust_level === 'trusted';
+    const place = ['--remote', `unix://${grants.socket}`, ...(inheritsTrust ? [] : ['--cd', launch.cwd])];
     return { args: [...verb, ...place, ...permissions, ...chosen, ...operands], conversationId, route };
   }
   // We cannot see what it leaves running, so it is never taken for idle.
