@@ -8,8 +8,10 @@ const [name = '', ...args] = process.argv.slice(2);
 exitWith(name, async () => {
   if (args.includes('--help') || args.includes('-h')) {
     const { declaredCommands, wantsHelp } = await import('./help');
-    const help = wantsHelp(args) && declaredCommands().find((command) => command.name === name)?.help;
-    if (help) return (print('stdout', help), EXIT.ok);
+    const command = declaredCommands().find((each) => each.name === name);
+    // After a job's label, --help is its command's. The server tells the cases between apart.
+    if (command && wantsHelp(command.optionsComeFirst ? args.slice(0, 1) : args))
+      return (print('stdout', command.help), EXIT.ok);
   }
   if (!isInsideSession(process.env)) throw outsideSession();
   return runCommand(name, args);

@@ -9,11 +9,12 @@ export function wantsHelp(args: string[]): boolean {
 }
 
 /** The server's commands as the build recorded them, so that help needs no server. */
-export function declaredCommands(): { name: string; summary: string; help: string }[] {
+export function declaredCommands(): { name: string; summary: string; help: string; optionsComeFirst: boolean }[] {
   const declared = asObject(parseJson(readFileSync(join(ownRuntime().folder, 'commands.json'), 'utf8')));
   return Object.entries(declared).map(([name, entry]) => ({
     name,
     summary: asString(asObject(entry).summary) ?? '',
     help: asString(asObject(entry).help) ?? '',
+    optionsComeFirst: asObject(entry).optionsComeFirst === true,
   }));
 }

@@ -3,5 +3,9 @@ import { post } from '../extension/protocol/post';
 
 // For a machine without curl. A hook that failed would disturb the agent, so this never does.
 json(process.stdin)
-  .then((payload) => post(process.env.VELA_HOOKS ?? '', `/${process.argv[2] ?? ''}`, payload, () => undefined))
+  .then((payload) =>
+    post(process.env.VELA_HOOKS ?? '', `/${process.argv[2] ?? ''}`, payload, (answer) =>
+      console.log(JSON.stringify(answer)),
+    ),
+  )
   .catch(() => undefined);

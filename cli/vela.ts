@@ -65,6 +65,11 @@ function ownCommands(done: (work: Promise<number>) => void): Command {
     .description('Run the server in the foreground. Commands start one by themselves when they need it.')
     .addHelpText('after', examples('vela serve'))
     .action(() => void createRequire(__filename)(bundlePath(ownRuntime(), 'server')));
+  vela
+    .command('mcp')
+    .description('Serve the commands as MCP tools on stdin and stdout. Hosted agents and VS Code get it by themselves.')
+    .addHelpText('after', examples('vela mcp'))
+    .action(() => void createRequire(__filename)(bundlePath(ownRuntime(), 'mcp')));
   return vela;
 }
 

@@ -37,7 +37,8 @@ export type HookReport = {
   /** At the turn's end: whether something of it goes on, or is to come. */
   leavesWork?: boolean;
 } & (
-  { event: 'started' | 'prompt' | 'finished' | 'finished-leaving-commands' } | { event: 'failed'; failure: Failure }
+  | { event: 'started' | 'prompt' | 'tool-done' | 'finished' | 'finished-leaving-commands' }
+  | { event: 'failed'; failure: Failure }
 );
 
 /** What the runner lets the agent use. */
@@ -50,6 +51,8 @@ export interface Grants {
   readingCommands: string[];
   /** A socket name that the driver may listen on. */
   socket: string;
+  /** Our MCP server, and those of its tools that only read. */
+  mcp?: { command: string; args: string[]; env: Environment; readingTools: string[] };
 }
 
 /** How a message reaches an agent in a terminal. It is never keys, which merge with drafts and answer dialogs. */
@@ -85,6 +88,9 @@ export interface Driver extends Agent {
   trusts?(folder: string, env: Environment): Promise<boolean>;
   /** Whether these arguments, typed by a person, open its terminal interface in a way that we can host. */
   isInteractive(choices: Choices, typed: string[]): Promise<boolean>;
+  /** Whether the end of a command that it has left running starts a turn. */
+  hearsLateCommands: boolean;
+  isSandboxed(choices: Choices): Promise<boolean>;
   /** How messages would reach its terminal, in a few words. */
   routeName(args: string[]): string;
   /** `undefined` for a hook that is not about the main conversation. */

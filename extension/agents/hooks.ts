@@ -2,7 +2,12 @@ import { asString, type JsonObject } from '../platform/json';
 import type { Binding } from '../protocol/runner';
 
 /** The hook events that Claude Code and Codex share. Both have long had them; an unknown name opens a dialog. */
-export const HOOK_EVENTS = { SessionStart: 'started', UserPromptSubmit: 'prompt', Stop: 'finished' } as const;
+export const HOOK_EVENTS = {
+  SessionStart: 'started',
+  UserPromptSubmit: 'prompt',
+  PostToolUse: 'tool-done',
+  Stop: 'finished',
+} as const;
 
 export const hookEvent = (payload: JsonObject): (typeof HOOK_EVENTS)[keyof typeof HOOK_EVENTS] | undefined =>
   Object.entries(HOOK_EVENTS).find(([name]) => name === payload.hook_event_name)?.[1];
@@ -15,3 +20,10 @@ export function hookConversation(payload: JsonObject): Binding | undefined {
 
 export const hookText = (payload: JsonObject): string | undefined =>
   asString(payload.prompt ?? payload.last_assistant_message);
+
+/** The hooks whose answer can add words to a turn. */
+export const NOTE_EVENTS = ['UserPromptSubmit', 'PostToolUse'];
+
+export const noteAnswer = ({ hook_event_name: hookEventName }: JsonObject, additionalContext: string): JsonObject => ({
+  hookSpecificOutput: { hookEventName, additionalContext },
+});

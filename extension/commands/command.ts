@@ -10,7 +10,7 @@ export interface Context<Caller = SessionRecord> {
   host: Host;
   request: CommandRequest & { startedAt: number };
   caller: Caller;
-  /** It came through a request folder, so nothing in `request` but the command itself may be trusted. */
+  /** It comes from an agent in a sandbox, so nothing in `request` but the command itself may be trusted. */
   sandboxed: boolean;
   /** The caller has gone. */
   abort: AbortSignal;
@@ -22,6 +22,8 @@ export interface Context<Caller = SessionRecord> {
   note(text: string): void;
   /** The result is still printed, but the command fails. */
   failWith(error: UserError): void;
+  /** For a command that passes on another's exit code. */
+  exitWith(code: number): void;
 }
 
 interface Declaration<P extends Parameters, Result, Caller> {
@@ -30,6 +32,8 @@ interface Declaration<P extends Parameters, Result, Caller> {
   summary: string;
   parameters: P;
   examples: string[];
+  /** All from its first operand on is an operand, since it belongs to another program. */
+  optionsComeFirst?: boolean;
   /** It only reads and answers at once, so a shim may try it without starting Node, and repeat it. */
   isQuick?(input: Input<P>): boolean;
   /** The result is also the JSON form. */

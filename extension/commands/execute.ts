@@ -10,6 +10,7 @@ import type { Host } from './host';
 import { commands } from './index';
 import { coloured, plain, type Style } from './style';
 import { parseArguments } from './syntax';
+import { resolveTool } from './tools';
 
 export interface Channel {
   abort: AbortSignal;
@@ -30,6 +31,10 @@ export function failureFrame(name: string, error: unknown): Frame {
   return { type: 'exit', code: exitCode, out: '', err: plainText(`${name}: ${message}\n`) };
 }
 
+/** An MCP server runs outside its agent's sandbox, and must not be a way out of it. */
+const isSandboxed = (caller: SessionRecord | undefined, { runners }: Host): boolean =>
+  caller?.host?.kind === 'runner' && (runners.snapshotOf(caller.host)?.isSandboxed ?? true);
+
 async function run(host: Host, command: Command, request: CommandRequest, channel: Channel): Promise<Frame> {
   const parsed = parseArguments(command, request.args);
   if ('help' in parsed) return { type: 'exit', code: EXIT.ok, out: parsed.help, err: '' };
@@ -44,27 +49,33 @@ async function run(host: Host, command: Command, request: CommandRequest, channe
     return printed && `${printed}\n`;
   };
   const failures: UserError[] = [];
+  let exitCode: number = EXIT.ok;
   const result = await command.run(input, {
     host,
     caller,
     request: { ...request, startedAt: Math.min(request.startedAt ?? Infinity, Date.now()) },
-    sandboxed: channel.sandboxedIn !== undefined,
+    sandboxed: channel.sandboxedIn !== undefined || (request.toolInput !== undefined && isSandboxed(caller, host)),
     abort: channel.abort,
     report: (partial, text) => channel.send({ type: 'progress', out: render(partial, text), err: '' }),
     announce: (line) => channel.send({ type: 'progress', out: json ? '' : `${line}\n`, err: json ? `${line}\n` : '' }),
     note: (text) => channel.send({ type: 'progress', out: '', err: text }),
     failWith: (error) => void failures.push(error),
+    exitWith: (code) => void (exitCode = code),
   });
-  const err = failures.map(({ message }) => plainText(`${command.name}: ${message}\n`)).join('');
-  return { type: 'exit', code: failures[0]?.exitCode ?? EXIT.ok, out: render(result), err };
+  const err = failures.map(({ message }) => plainText(`${request.command}: ${message}\n`)).join('');
+  // To a tool's caller, a wait that has run out is an answer like any other.
+  const failure = failures.find(({ code }) => !request.toolInput || code !== 'timed-out');
+  return { type: 'exit', code: failure?.exitCode ?? exitCode, out: render(result), err };
 }
 
 /** Runs a command and sends its last frame. It throws only if the store has passed to another server. */
 export async function execute(host: Host, request: CommandRequest, channel: Channel): Promise<void> {
   try {
-    const command = commands.find(({ name }) => name === request.command);
+    const [command, args] = request.toolInput
+      ? resolveTool(request)
+      : [commands.find(({ name }) => name === request.command), request.args];
     if (!command) throw usage(`the running server (version ${host.info.version}) has no such command.`);
-    channel.send(await run(host, command, request, channel));
+    channel.send(await run(host, command, { ...request, args }, channel));
   } catch (error) {
     if (error instanceof NotOwnerError) throw error;
     channel.send(error instanceof Need ? error.frame : failureFrame(request.command, error));

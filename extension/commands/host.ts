@@ -3,6 +3,11 @@ import type { Indexer } from '../conversations/indexer';
 import type { Messages } from '../conversations/messages';
 import type { History } from '../history/history';
 import type { Shelves } from '../history/shelves';
+import type { JobDisk } from '../jobs/jobDisk';
+import type { JobNotices } from '../jobs/jobNotices';
+import type { Jobs } from '../jobs/jobs';
+import type { JobStore } from '../jobs/jobStore';
+import type { JobWatcher } from '../jobs/jobWatcher';
 import type { Drafts } from '../mailbox/drafts';
 import type { Mailbox } from '../mailbox/mailbox';
 import type { Receipts } from '../mailbox/receipts';
@@ -47,6 +52,11 @@ export interface Host {
   mailbox: Mailbox;
   receipts: Receipts;
   drafts: Drafts;
+  jobs: Jobs;
+  jobStore: JobStore;
+  jobDisk: JobDisk;
+  jobWatcher: JobWatcher;
+  jobNotices: JobNotices;
   /** Ends a headless server once the current answer is out. */
   quit(): void;
 }

@@ -8,13 +8,14 @@ import { archive, deleteSessions, erase, restore } from './sessions/shelving';
 import { stop } from './stop';
 import { vopen } from './vopen';
 import { vrefer } from './vrefer';
+import { vrun } from './vrun';
 import { vsearch } from './vsearch';
 import { vspawn } from './vspawn';
 import { vstat } from './vstat';
 import { vtell } from './vtell';
 
 export const commands: readonly Command[] = [
-  ...[vspawn, vopen, vrefer, vsearch, vstat, vtell],
+  ...[vspawn, vopen, vrefer, vsearch, vstat, vtell, vrun],
   ...[
     listSessions,
     switchTo,

@@ -1,4 +1,4 @@
-import { ago, compact, plainText } from '../platform/plainText';
+import { ago, compact, plainText, plural } from '../platform/plainText';
 import type { SessionStatus, State } from '../protocol/session';
 import { queueText, reasonText, shortId } from '../protocol/wording';
 import { table, type Style, type Tone } from './style';
@@ -9,7 +9,17 @@ export const stateTone = ({ state, live }: SessionStatus): Tone => (live ? TONES
 
 export function explanation(session: SessionStatus): string {
   const { archived, detail } = session;
-  const text = [[queueText(session), reasonText(session), archived && 'archived'].filter(Boolean).join(', '), detail]
+  const text = [
+    [
+      session.jobs.length > 0 && plural(session.jobs.length, 'job'),
+      queueText(session),
+      reasonText(session),
+      archived && 'archived',
+    ]
+      .filter(Boolean)
+      .join(', '),
+    detail,
+  ]
     .filter(Boolean)
     .join(': ');
   return text && ` (${text})`;

@@ -15,6 +15,8 @@ export const stop = velaCommand({
       ({ id, host }) =>
         host?.kind === 'terminal' || host?.kind === 'outside' || (id === caller?.id && host?.kind === 'shell'),
     );
+    const withJobs = new Set(host.jobStore.running().map(({ sessionId }) => sessionId));
+    await host.jobs.killAllOf([...withJobs].flatMap((id) => sessions.get(id) ?? []));
     const stopped = await host.stopper.stop(live.filter((session) => !spared.includes(session)));
     for (const { id } of spared) shells.end(id);
     await host.runners.allReleased();

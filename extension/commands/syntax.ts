@@ -8,8 +8,9 @@ export type Parsed = { help: string } | { input: Input<Parameters>; json: boolea
 const HELP_WIDTH = 100;
 const isOption = (syntax: string): boolean => syntax.startsWith('-');
 
-function parserFor({ name, summary, parameters }: Command): Parser {
+function parserFor({ name, summary, parameters, optionsComeFirst = false }: Command): Parser {
   const parser = new Parser(name).description(summary).exitOverride().configureHelp({ helpWidth: HELP_WIDTH });
+  parser.passThroughOptions(optionsComeFirst);
   parser.configureOutput({ writeOut: () => undefined, writeErr: () => undefined });
   for (const { syntax, help } of Object.values(parameters)) {
     if (isOption(syntax)) parser.option(syntax, help);

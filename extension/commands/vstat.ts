@@ -16,9 +16,13 @@ interface Report {
   changed?: string[];
 }
 
-/** One that is starting is about to work, so `vspawn` then `vstat --follow` does not return at once. */
-const isBusy = ({ live, state, reason }: SessionStatus): boolean =>
-  live && (state === 'working' || reason === 'starting');
+/** One that is starting or has a message to take is about to work, so `vstat --follow` does not return at once. */
+const isBusy = ({ live, state, reason, queued, paused }: SessionStatus): boolean =>
+  state === 'working' || (live && (reason === 'starting' || (state === 'waiting' && queued > 0 && !paused)));
+
+/** A shell has no state of its own, but its jobs are work. */
+const standingOf = ({ agent, state, turn, reason }: SessionStatus): string =>
+  agent === null ? (state === 'working' ? state : '') : `${state} ${turn} ${reason}`;
 
 const changeLine = (session: SessionStatus, style: Style): string =>
   `${style('dim', new Date().toTimeString().slice(0, 8))}  ${shortId(session.id)}  ` +
@@ -67,17 +71,34 @@ class Watch {
   async each(timeoutMs: number, step: (changed: SessionStatus[]) => boolean): Promise<boolean> {
     const { host, request, abort } = this.context;
     // What changed while the command was starting, or between two servers, counts too.
-    const missed = this.members().filter((session) => session.changedAt > request.startedAt && this.counts(session));
+    const missed = this.members().filter(
+      (session) => session.agent && session.changedAt > request.startedAt && this.counts(session),
+    );
     this.changes.push(...missed.map((session) => host.catalogue.status(session)));
-    const subscription = host.sessions.changed.subscribe(({ before, after }) => {
-      const differs = before?.turn !== after?.turn || before?.reason !== after?.reason;
-      if (after && differs && this.counts(after)) this.changes.push(host.catalogue.status(after));
+    const { catalogue, sessions } = host;
+    const standings = new Map(this.members().map((session) => [session.id, catalogue.status(session)]));
+    let isStirred = false;
+    const subscription = catalogue.changed.subscribe((id) => {
+      const session = sessions.get(id);
+      if (!session || !this.counts(session)) return;
+      const [before, after] = [standings.get(id), catalogue.status(session)];
+      standings.set(id, after);
+      isStirred ||= before !== undefined && isBusy(before) !== isBusy(after);
+      const isNew = before ? standingOf(before) !== standingOf(after) : after.live && standingOf(after) !== '';
+      if (isNew) this.changes.push(after);
     });
     try {
       for (let since = request.startedAt; ;) {
         if (this.changes.length > 0) since = Date.now();
+        isStirred = false;
         if (step(this.changes.splice(0))) return true;
-        if (!(await host.sessions.changed.until(() => this.changes.length > 0, since + timeoutMs - Date.now(), abort)))
+        if (
+          !(await catalogue.changed.until(
+            () => this.changes.length > 0 || isStirred,
+            since + timeoutMs - Date.now(),
+            abort,
+          ))
+        )
           return false;
       }
     } finally {
@@ -85,11 +106,11 @@ class Watch {
     }
   }
 
-  /** The caller's own state changes because it runs this command, and shells and history have none. */
+  /** The caller's own state changes because it runs this command, and history has none. */
   private counts(session: SessionRecord): boolean {
     const { host, caller } = this.context;
     const isInScope = !this.root || host.sessions.lineage(session.id).some(({ id }) => id === this.root?.id);
-    return isInScope && session.id !== caller.id && session.agent !== null && !session.found;
+    return isInScope && session.id !== caller.id && !session.found;
   }
 }
 

@@ -22,6 +22,7 @@ export function stateText(session: SessionStatus): string {
   const { agent, live, state, reason, lastActivity } = session;
   if (!live) return reason === null ? ago(Date.parse(lastActivity)) : (reasonText(session) ?? '');
   if (agent === null) return 'running';
+  if (state !== session.turn) return 'waiting for a job';
   if (reason === null) return state;
   return state === 'unknown' ? (reasonText(session) ?? state) : `${state}: ${reasonText(session)}`;
 }

@@ -4,10 +4,9 @@ import type { Environment } from '../platform/environment';
 import { parseJson } from '../platform/json';
 import type { Paths } from '../platform/paths';
 import { Signal, type Disposable } from '../platform/signal';
+import { askCommand } from '../protocol/askCommand';
 import { call } from '../protocol/call';
 import { EXIT } from '../protocol/errors';
-import { exchange } from '../protocol/exchange';
-import { isLastFrame, readFrame, type Frame } from '../protocol/frames';
 import type { Method, Params, Result } from '../protocol/methods';
 import { post } from '../protocol/post';
 import { WindowEvent, type WindowState } from '../protocol/window';
@@ -34,13 +33,10 @@ export class Connection implements Disposable {
     { env = {}, onNote }: { env?: Environment; onNote?: (text: string) => void } = {},
   ): Promise<unknown> {
     const request = { id: randomUUID(), command, args: ['--json', ...args], cwd: this.paths.home, env };
-    let last: Frame | undefined;
-    await exchange({ paths: this.paths, startOnDemand: false }, '/v1/command', request, (value) => {
-      last = readFrame(value);
-      if (last?.type === 'progress') onNote?.(last.err.trim());
-      return last === undefined || isLastFrame(last);
+    const last = await askCommand({ paths: this.paths, startOnDemand: false }, request, {
+      onProgress: ({ err }) => onNote?.(err.trim()),
     });
-    if (last?.type !== 'exit') throw new Error(`The server did not run "${command}".`);
+    if (last.type !== 'exit') throw new Error(`The server did not run "${command}".`);
     if (last.code !== EXIT.ok) throw new Error(last.err.replace(`${command}: `, '').trim());
     return parseJson(last.out);
   }

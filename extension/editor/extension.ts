@@ -5,6 +5,7 @@ import { registerActions } from './actions';
 import { AgentTabs } from './agentTabs';
 import { Connection } from './connection';
 import { ConversationPanels } from './conversationPanels';
+import { provideMcpServer } from './mcpProvider';
 import { showFailure } from './notices';
 import { Notifications } from './notifications';
 import { answerRequests } from './requests';
@@ -38,6 +39,7 @@ function start(context: vscode.ExtensionContext, model: SessionModel): void {
     new Notifications(connection, model, context.globalState),
     offerHosting(model, context.globalState),
     markUnread(model),
+    provideMcpServer(context.asAbsolutePath('dist/mcp.js'), paths),
     showStatus(model),
     registerActions({ paths, connection, model, tabs, shells, panels }),
   );

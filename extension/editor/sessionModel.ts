@@ -1,10 +1,16 @@
 import { Signal } from '../platform/signal';
+import type { Job } from '../protocol/job';
 import type { SessionStatus } from '../protocol/session';
 import type { WindowEvent } from '../protocol/window';
 
 export interface SessionChange {
   before: SessionStatus | undefined;
   after: SessionStatus | undefined;
+}
+
+export interface SessionJob {
+  session: SessionStatus;
+  job: Job;
 }
 
 /** The sessions as the server last described them. */
@@ -20,6 +26,16 @@ export class SessionModel {
 
   all(): SessionStatus[] {
     return [...this.sessions.values()];
+  }
+
+  jobs(): SessionJob[] {
+    return this.all()
+      .filter(({ jobs }) => jobs.length > 0)
+      .flatMap((session) => session.jobs.map((job) => ({ session, job })));
+  }
+
+  job(id: string | undefined): SessionJob | undefined {
+    return this.jobs().find(({ job }) => job.id === id);
   }
 
   /** Those who ask, then those whose news is unread; the longest waiting first. */

@@ -2,6 +2,7 @@ import { basename } from 'node:path';
 import * as vscode from 'vscode';
 import { isWithin } from '../platform/paths';
 import { plural } from '../platform/plainText';
+import type { Job } from '../protocol/job';
 import type { SessionStatus } from '../protocol/session';
 import { queueText, statistics } from '../protocol/wording';
 import { stateIcon, stateText, tooltipOf } from './appearance';
@@ -23,6 +24,17 @@ const GROUPS = {
 
 export const isProjectHere = (project: string): boolean =>
   workspaceFolders().some((folder) => isWithin(folder, project) || isWithin(project, folder));
+
+const jobItem = ({ id, label, command, background, startedAt }: Job): vscode.TreeItem => ({
+  id,
+  label,
+  description: command,
+  tooltip: `${command}\nStarted ${new Date(startedAt).toLocaleString()}${background ? ', in the background' : ''}`,
+  iconPath: new vscode.ThemeIcon(background ? 'server-process' : 'loading~spin'),
+  contextValue: 'job',
+  accessibilityInformation: { label: `Job ${label}, ${command}` },
+  command: ACTIVATE,
+});
 
 /** The Sessions view. Its nodes are session ids and group keys. */
 export class SessionsView implements vscode.TreeDataProvider<string>, vscode.Disposable {
@@ -58,6 +70,8 @@ export class SessionsView implements vscode.TreeDataProvider<string>, vscode.Dis
     if (group) return { id: node, ...this.groupItem(group) };
     const session = this.model.get(node);
     if (session) return this.sessionItem(session);
+    const job = this.model.job(node)?.job;
+    if (job) return jobItem(job);
     return { label: 'Show more…', iconPath: new vscode.ThemeIcon('ellipsis'), command: ACTIVATE };
   }
 
@@ -75,7 +89,8 @@ export class SessionsView implements vscode.TreeDataProvider<string>, vscode.Dis
   }
 
   private activate(node: string | undefined): void {
-    if (!node?.startsWith(MORE)) return void (node && vscode.commands.executeCommand('vela.openSession', node));
+    const command = this.model.job(node) ? 'vela.showJobLog' : 'vela.openSession';
+    if (!node?.startsWith(MORE)) return void (node && vscode.commands.executeCommand(command, node));
     const parent = node.slice(MORE.length);
     this.pages.set(parent, (this.pages.get(parent) ?? 1) + 1);
     this.refreshed.fire([parent]);
@@ -130,14 +145,15 @@ export class SessionsView implements vscode.TreeDataProvider<string>, vscode.Dis
     const children = this.layout.children.get(id) ?? [];
     const hasChildren = children.length > 0;
     // An agent's own subagents are detail; sessions that it started through us are not.
-    const isExpanded = children.some((child) => this.model.get(child)?.live || this.model.get(child)?.reason);
+    const isExpanded =
+      session.jobs.length > 0 || children.some((child) => this.model.get(child)?.live || this.model.get(child)?.reason);
     const traits = [
       'session',
       agent ? 'agent' : 'shell',
       live ? 'live' : 'stopped',
       deleted ? 'deleted' : archived ? 'archived' : 'listed',
       session.resumable && 'resumable',
-      hasChildren && 'parent',
+      children.length > session.jobs.length && 'parent',
       session.paused && 'paused',
     ];
     return {

@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { plural } from '../platform/plainText';
 import type { SessionStatus, State } from '../protocol/session';
 import { stateText } from './appearance';
 import type { SessionModel } from './sessionModel';
@@ -14,6 +15,18 @@ export function showStatus(model: SessionModel): vscode.Disposable {
   const item = vscode.window.createStatusBarItem('vela.status', vscode.StatusBarAlignment.Left, 10);
   item.name = 'Vela Sessions';
   item.command = 'vela.openSession';
+
+  const jobsItem = vscode.window.createStatusBarItem('vela.jobs', vscode.StatusBarAlignment.Left, 9);
+  jobsItem.name = 'Vela Jobs';
+  jobsItem.command = 'vela.showJobLog';
+
+  function updateJobs(): void {
+    const jobs = model.jobs();
+    jobsItem.text = `$(server-process) ${plural(jobs.length, 'job')}`;
+    jobsItem.tooltip = jobs.map(({ session, job }) => `${job.label} (${session.name}): ${job.command}`).join('\n');
+    if (jobs.length > 0) jobsItem.show();
+    else jobsItem.hide();
+  }
 
   function update(): void {
     const agents = model.all().filter(({ live, agent }) => live && agent !== null);
@@ -34,5 +47,5 @@ export function showStatus(model: SessionModel): vscode.Disposable {
 
   update();
   item.show();
-  return vscode.Disposable.from(item, model.changed.subscribe(update));
+  return vscode.Disposable.from(item, jobsItem, model.changed.subscribe(update), model.changed.subscribe(updateJobs));
 }

@@ -15,7 +15,7 @@ export interface Group {
   hasLive: boolean;
 }
 
-/** The tree's shape. A node is named by its session's id, or by its group's key. */
+/** The tree's shape. A node is named by its session's or job's id, or by its group's key. */
 export interface Layout {
   roots: string[];
   groups: Map<string, Group>;
@@ -24,7 +24,9 @@ export interface Layout {
 
 /** Whether a change moves a session in the tree, as against only changing its row. */
 export const movesInTree = (before: SessionStatus | undefined, after: SessionStatus | undefined): boolean =>
-  (['live', 'parentId', 'project', 'archived', 'deleted'] as const).some((field) => before?.[field] !== after?.[field]);
+  (['live', 'parentId', 'project', 'archived', 'deleted'] as const).some(
+    (field) => before?.[field] !== after?.[field],
+  ) || before?.jobs.map(({ id }) => id).join() !== after?.jobs.map(({ id }) => id).join();
 
 const shelfOf = ({ deleted, archived }: SessionStatus): GroupKind =>
   deleted ? 'trash' : archived ? 'archived' : 'project';
@@ -52,6 +54,7 @@ export function layOut(
   const addChild = (parent: string, child: string): void => {
     if (!layout.children.get(parent)?.push(child)) layout.children.set(parent, [child]);
   };
+  for (const { id, jobs } of sessions) for (const job of jobs) addChild(id, job.id);
   const count = (kind: GroupKind, project: string, session: SessionStatus): string => {
     const key = `${kind} ${project}`;
     const group = layout.groups.get(key) ?? { kind, project, sessions: 0, messages: 0, tokens: 0, hasLive: false };
@@ -66,7 +69,9 @@ export function layOut(
   // A session that Vela has run has a reason for having ended; one found in an agent's history has none.
   const since = new Date(now - RECENT_MS).toISOString();
   const inUse = new Set(
-    sessions.filter((each) => each.live || (each.reason !== null && each.lastActivity > since)).map(rootOf),
+    sessions
+      .filter((each) => each.live || each.jobs.length > 0 || (each.reason !== null && each.lastActivity > since))
+      .map(rootOf),
   );
   const latestFirst = sessions.toSorted((a, b) => (a.lastActivity < b.lastActivity ? 1 : -1));
   const current = latestFirst.filter((session) => inUse.has(rootOf(session))).sort((a, b) => rank(b) - rank(a));

@@ -1,7 +1,7 @@
 import { randomBytes, randomUUID } from 'node:crypto';
 import { plural } from '../platform/plainText';
 import * as errors from '../protocol/errors';
-import { headingFor, splitHeading } from '../protocol/heading';
+import { headingFor, noticeHeading, splitHeading } from '../protocol/heading';
 import { MAX_IMAGES_LENGTH, MAX_PROMPT_BYTES, type Image, type QueuedMessage, type Sender } from '../protocol/mail';
 import type { Catalogue } from '../sessions/catalogue';
 import type { SessionRecord, Sessions } from '../sessions/sessions';
@@ -33,6 +33,7 @@ interface Parts {
   windows: Windows;
 }
 
+const newMark = (): string => randomBytes(6).toString('hex');
 const isQueued = ({ standing }: Mail): boolean => standing.state !== 'taken' && standing.state !== 'failed';
 
 export function checkSize(text: string, images: Image[], maxBytes = MAX_PROMPT_BYTES): void {
@@ -79,7 +80,7 @@ export class Mailbox {
     if (mail.to(to.id).length >= MAX_QUEUED) throw errors.queueFull(catalogue.nameOf(to), MAX_QUEUED);
     const from = letter.from && { id: letter.from.id, name: catalogue.nameOf(letter.from), agent: letter.from.agent };
     const author = sessions.agentOver(letter.from);
-    const mark = from ? randomBytes(6).toString('hex') : null;
+    const mark = from ? newMark() : null;
     store.transaction(() => {
       if (!author) sessions.update(to.id, { personAt: Date.now() });
       mail.add({
@@ -88,6 +89,28 @@ export class Mailbox {
         standing: { state: author && this.isLooping(author, to) ? 'paused' : 'stored' },
       });
     });
+  }
+
+  /** Our own word to an agent, which should not have to wait for the end of a turn. Safe to repeat. */
+  postNotice(id: string, to: SessionRecord, subject: string, text: string): void {
+    const { mail } = this.parts;
+    const mark = newMark();
+    const from = { id: to.id, name: subject, agent: null };
+    const envelope = { id, to: to.id, from, author: null, mark, digest: digestOf(text), at: Date.now() };
+    if (!mail.find(id))
+      mail.add({
+        ...envelope,
+        text,
+        heading: noticeHeading(mark),
+        images: [],
+        steer: true,
+        standing: { state: 'stored' },
+      });
+  }
+
+  /** Takes back a message that has not left the store. */
+  withdraw(id: string): void {
+    if (this.parts.mail.get(id)?.standing.state === 'stored') this.parts.mail.remove(id);
   }
 
   /** A message in a transcript without its heading, if that is truly one of ours. */

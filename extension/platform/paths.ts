@@ -45,6 +45,7 @@ export class Paths {
   readonly standIns: string;
   readonly runtimes: string;
   readonly sessions: string;
+  readonly jobs: string;
   readonly log: string;
   /** Holds the sockets and the election's names. Nothing else may delete from it. */
   readonly run: string;
@@ -58,6 +59,7 @@ export class Paths {
     this.standIns = join(home, 'stand-ins');
     this.runtimes = join(home, 'runtime');
     this.sessions = join(home, 'sessions');
+    this.jobs = join(home, 'jobs');
     this.log = join(home, 'vela.log');
     this.run = join(home, 'run');
     const fits = isWindows || Buffer.byteLength(join(this.run, LONGEST_SOCKET_NAME)) <= MAX_SOCKET_PATH_BYTES;
@@ -75,6 +77,8 @@ export class Paths {
   hookSocket = (launchId: string): string => this.socket(`h-${launchId}.sock`);
   driverSocket = (launchId: string): string => this.socket(`d-${launchId}.sock`);
   sshAgentLink = (launchId: string): string => this.socket(`a-${launchId}.sock`);
+  /** Asks a job's supervisor to kill it. Apart from the logs, so that watching for it costs nothing. */
+  jobStop = (jobId: string): string => join(this.jobs, 'stop', jobId);
   /** The one folder that a sandboxed agent may write to. */
   requests = (sessionId: string): string => join(this.sessions, sessionId, 'requests');
   replies = (sessionId: string): string => join(this.sessions, sessionId, 'replies');

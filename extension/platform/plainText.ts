@@ -33,6 +33,17 @@ export function ago(time: number, now = Date.now()): string {
   return minutes < 60 * 24 * 60 ? `${Math.floor(minutes / (24 * 60))}d ago` : new Date(time).toISOString().slice(0, 10);
 }
 
+/** 0.4 s, 12 s, 4 min, 4 min 10 s, 2 h 5 min. */
+export function duration(ms: number): string {
+  const seconds = Math.round(ms / 1000);
+  if (seconds < 60) return `${ms < 9950 ? (ms / 1000).toFixed(1) : seconds} s`;
+  const [whole, unit, part, smaller] =
+    seconds < 3600
+      ? [seconds / 60, 'min', seconds % 60, 's']
+      : [seconds / 3600, 'h', Math.floor(seconds / 60) % 60, 'min'];
+  return `${Math.floor(whole)} ${unit}${part ? ` ${part} ${smaller}` : ''}`;
+}
+
 /** 950, 12.3k, 4.5M. */
 export function compact(count: number): string {
   const [size, unit] = count >= 1e9 ? [1e9, 'G'] : count >= 1e6 ? [1e6, 'M'] : count >= 1e3 ? [1e3, 'k'] : [1, ''];

@@ -16,6 +16,14 @@ const WINDOWS_LAUNCHER =
   "require('child_process').spawn(process.execPath, process.argv.slice(1), " +
   "{ detached: true, stdio: [3, 'ignore', 2], windowsHide: true }).unref()";
 
+function openLog({ log }: Paths): number | 'ignore' {
+  try {
+    return openSync(log, 'a', 0o600);
+  } catch {
+    return 'ignore'; // a sandbox may start a job, and may not write there
+  }
+}
+
 /**
  * Starts Node as nobody's descendant, through a launcher that exits at once.
  * Stopping the session whose command happened to start a server must not take that server, or its runners, along.
@@ -26,7 +34,7 @@ export function startDetached(paths: Paths, runtime: Runtime, args: string[], in
       ? [runtime.node, '-e', WINDOWS_LAUNCHER, '--']
       : ['/bin/sh', '-c', '"$@" <&3 3<&- &', 'sh', runtime.node];
   const inherited = Object.entries(process.env).filter(([name]) => !/^(VELA_|NODE_OPTIONS$)/.test(name));
-  const log = openSync(paths.log, 'a', 0o600);
+  const log = openLog(paths);
   const child = spawn(launcher, [...launcherArgs, ...args], {
     cwd: paths.home,
     env: { ...Object.fromEntries(inherited), VELA_HOME: paths.home, ELECTRON_RUN_AS_NODE: '1' },
@@ -35,7 +43,7 @@ export function startDetached(paths: Paths, runtime: Runtime, args: string[], in
     // Not on stdin, which Node closes with the launcher's exit, however much is still to be written.
     stdio: ['ignore', 'ignore', log, 'pipe'],
   });
-  closeSync(log);
+  if (log !== 'ignore') closeSync(log);
   // The caller learns of a failed start by the socket that never answers.
   child.on('error', () => undefined);
   const pipe = child.stdio[3] as Socket | undefined;
@@ -43,5 +51,7 @@ export function startDetached(paths: Paths, runtime: Runtime, args: string[], in
   child.unref();
 }
 
-export const bundlePath = (runtime: Runtime, name: 'client' | 'vela' | 'server' | 'runner' | 'hook'): string =>
-  join(runtime.folder, `${name}.js`);
+export const bundlePath = (
+  runtime: Runtime,
+  name: 'client' | 'vela' | 'server' | 'runner' | 'hook' | 'supervisor' | 'mcp',
+): string => join(runtime.folder, `${name}.js`);

@@ -21,5 +21,11 @@ export const CommandRequest = z.object({
   interactive: z.optional(z.boolean()),
   stdin: z.optional(z.string()),
   answer: z.optional(z.boolean()),
+  /** With this, `command` names an MCP tool. */
+  toolInput: z.optional(z.record(z.string(), z.unknown())),
+  /** For a job: the caller's pid namespace, whether it has been started, and whether a person ran it from a chat. */
+  pidNamespace: z.optional(z.string()),
+  jobStarted: z.optional(z.boolean()),
+  byPerson: z.optional(z.boolean()),
 });
 export type CommandRequest = z.infer<typeof CommandRequest>;

@@ -236,6 +236,46 @@ export const notYourMessage = (): UserError =>
 export const alreadyDelivered = (): UserError =>
   new UserError('delivered', 'That message has already gone to the agent, so it cannot be changed.');
 
+// Jobs
+
+export const unknownJob = (label: string, known: string[]): UserError =>
+  new UserError(
+    'unknown-job',
+    `This session has no job "${label}". ${known.length > 0 ? `It has: ${known.join(', ')}.` : 'It has run none.'}`,
+  );
+
+export const jobRunning = (label: string): UserError =>
+  new UserError('job-running', `The job "${label}" is still running. Wait for it, kill it, or choose another label.`);
+
+export const tooManyJobs = (limit: number): UserError =>
+  new UserError(
+    'job-count',
+    `${limit} jobs are running in this session, which is the limit. Kill one; "vrun --list" shows them.`,
+  );
+
+const OUT_OF_THE_SANDBOX =
+  'use the bash tool of the vela MCP server, or ask for approval to run vrun outside the sandbox';
+
+export const noBackgroundHere = (): UserError =>
+  new UserError(
+    'sandbox',
+    `This sandbox ends every process with the command that started it, so nothing was started. For a job that stays, ${OUT_OF_THE_SANDBOX}.`,
+  );
+
+export const jobGoesOn = (label: string, seconds: number, isFenced: boolean): UserError =>
+  timedOut(
+    `"${label}" has not ended in ${seconds} s. ` +
+      (isFenced
+        ? `Its sandbox ends it with the command that started it. For a job that stays, ${OUT_OF_THE_SANDBOX}.`
+        : 'It goes on in the background, and an agent is told when it ends.'),
+  );
+
+export const jobSurvived = (label: string, pids: number[]): UserError =>
+  new UserError(
+    'stop-failed',
+    `The job "${label}" has not ended${pids.length > 0 ? ` (pid ${pids.join(', ')})` : ''}. End what is left by hand.`,
+  );
+
 // People and windows
 
 export const noWindow = (): UserError =>

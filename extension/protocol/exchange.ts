@@ -25,14 +25,16 @@ export async function exchange(
   route: string,
   body: unknown,
   onValue: (value: unknown) => boolean,
+  abort?: AbortSignal,
 ): Promise<void> {
   let lostAt: number | undefined;
   for (;;) {
+    abort?.throwIfAborted();
     const attempt = { began: Date.now(), complete: false };
     let failure: unknown = new Error('it closed the connection');
     try {
       paths.linkSocketFolder();
-      await post(paths.serverSocket, route, body, (value) => (attempt.complete ||= onValue(value)));
+      await post(paths.serverSocket, route, body, (value) => (attempt.complete ||= onValue(value)), { abort });
     } catch (error) {
       failure = error;
     }

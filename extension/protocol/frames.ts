@@ -12,6 +12,8 @@ export type Frame =
   | { type: 'exit'; code: number; out: string; err: string }
   | { type: 'need-stdin' }
   | { type: 'need-answer'; text: string }
+  /** The caller is to start this job, which is JSON, and then ask again with `jobStarted`. */
+  | { type: 'need-job'; text: string }
   /** The session with this id is to be shown in the caller's terminal. */
   | { type: 'need-terminal'; text: string };
 
@@ -21,7 +23,8 @@ export const isLastFrame = (frame: Frame): boolean => frame.type !== 'progress';
 export function readFrame(value: unknown): Frame | undefined {
   const { type, text, code, out, err } = asObject(value);
   if (type === 'need-stdin') return { type };
-  if (type === 'need-answer' || type === 'need-terminal') return typeof text === 'string' ? { type, text } : undefined;
+  if (type === 'need-answer' || type === 'need-terminal' || type === 'need-job')
+    return typeof text === 'string' ? { type, text } : undefined;
   if (typeof out !== 'string' || typeof err !== 'string') return undefined;
   if (type === 'progress') return { type, out, err };
   return type === 'exit' && typeof code === 'number' ? { type, code, out, err } : undefined;

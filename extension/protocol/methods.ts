@@ -75,6 +75,12 @@ export const methods = {
   'mail.remove': { params: z.object({ id: z.string() }), result: nothing },
   /** Lets paused messages to and from the session go. */
   'mail.resume': { params: z.object({ session: z.string() }), result: nothing },
+  /** What a job's log has gained. `outcome` comes with the last of it. */
+  'jobs.read': {
+    params: z.object({ id: z.string(), from: z.int().check(z.minimum(0)) }),
+    result: z.object({ text: z.string(), next: z.int(), outcome: maybe }),
+  },
+  'jobs.stop': { params: z.object({ id: z.string() }), result: nothing },
   'drafts.get': { params: z.object({ session: z.string() }), result: z.object({ text: z.string() }) },
   'drafts.put': { params: z.object({ session: z.string(), text: z.string() }), result: nothing },
   /** Has the conversations of a window's folders found and indexed. */

@@ -43,6 +43,8 @@ export const Launch = z.object({
   /** How many messages that conversation has. */
   stored: z.int(),
   appearance: Appearance,
+  /** Whether the agent gets our MCP server. */
+  mcp: z.boolean(),
 });
 export type Launch = z.infer<typeof Launch>;
 
@@ -61,6 +63,8 @@ export const Snapshot = z.object({
   effort: text,
   permissionMode: text,
   canSteer: z.boolean(),
+  /** Its own commands run, or may run, in a sandbox. */
+  isSandboxed: z.boolean(),
   /** By id, until a server has them forgotten. */
   deliveries: z.record(z.string(), Outcome),
   /** What the chat says for the user, such as the output of `!`, by id, until a server has queued it. */
@@ -93,6 +97,8 @@ export const ToRunner = z.discriminatedUnion('type', [
   /** Safe to repeat. It is `returned` if the agent can no longer take it. */
   z.object({ type: z.literal('deliver'), delivery: Delivery }),
   z.object({ type: z.literal('forget'), id: z.string() }),
+  /** Words that go with the agent's current or next turn, and start none. Null withdraws them. */
+  z.object({ type: z.literal('note'), id: z.string(), text }),
   /** The store has all that was said up to this change of state, in so many messages. */
   z.object({ type: z.literal('stored'), changedAt: z.number(), count: z.int() }),
   // From a chat

@@ -1,4 +1,5 @@
 import * as z from 'zod/mini';
+import { Job } from './job';
 
 export const State = z.enum(['working', 'asking', 'waiting', 'unknown']);
 export type State = z.infer<typeof State>;
@@ -57,7 +58,8 @@ export const SessionStatus = z.object({
   resumable: z.boolean(),
   pid: z.nullable(z.number()),
   state: State,
-  jobs: z.array(z.unknown()),
+  /** Those that are running. */
+  jobs: z.array(Job),
   queued: z.number(),
   /** Messages to it are held back until a person lets them go. */
   paused: z.boolean(),

@@ -25,6 +25,7 @@ export const Settings = z.object({
     {},
   ),
   sessions: z.prefault(z.object({ idleMinutes: z._default(z.number().check(z.minimum(0)), 30) }), {}),
+  mcp: z.prefault(z.object({ hostedAgents: z._default(z.boolean(), true) }), {}),
   terminal: z.prefault(z.object({ hostTypedAgents: z._default(z.boolean(), false) }), {}),
   history: z.prefault(
     z.object({ discover: z._default(z.boolean(), true), exclude: z._default(z.array(z.string()), []) }),

@@ -4,6 +4,7 @@ import type { Paths } from '../platform/paths';
 
 /** Commands that change nothing, which hosted agents may run without asking. */
 export const READING_COMMANDS = ['vstat', 'vrefer', 'vsearch'];
+export const READING_TOOLS = ['stat', 'refer', 'search', 'bash_output'];
 
 /** What any shell needs to reach the server. */
 export const serverVariables = (paths: Paths): Environment => ({ VELA_HOME: paths.home, VELA_IPC: paths.serverSocket });

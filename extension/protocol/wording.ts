@@ -1,4 +1,5 @@
-import { compact, oneLine, plainText, plural } from '../platform/plainText';
+import { compact, duration, oneLine, plainText, plural } from '../platform/plainText';
+import type { JobReport } from './job';
 import type { SearchResults } from './search';
 import type { Activity, Reason, SessionStatus } from './session';
 
@@ -40,6 +41,17 @@ export function reasonText({ reason, live }: SessionStatus): string | undefined 
 /** The task of a session that is starting goes without saying. */
 export const queueText = ({ queued, paused, reason }: SessionStatus): string | false =>
   queued > 0 && reason !== 'starting' && reason !== 'startup-dialog' && `${queued} ${paused ? 'paused' : 'queued'}`;
+
+export function jobOutcome({ label, state, exitCode, elapsedMs, problem }: Omit<JobReport, 'tail' | 'log'>): string {
+  const time = duration(elapsedMs);
+  const outcomes = {
+    running: `has been running for ${time}`,
+    exited: `exited with code ${exitCode} after ${time}`,
+    killed: `was killed after ${time} (exit code ${exitCode})`,
+    lost: `was lost after ${time}`,
+  };
+  return `"${label}" ${outcomes[state]}${problem ? `: ${oneLine(problem, 300)}` : ''}`;
+}
 
 /** What a notification says. */
 export function attentionText(name: string, { turn, reason, detail }: Activity): string {

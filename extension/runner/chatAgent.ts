@@ -1,10 +1,10 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { constants } from 'node:os';
-import type { Driver, Grants } from '../agents/agent';
+import type { Driver, Grants, HookReport } from '../agents/agent';
 import type { Chat, ChatHost } from '../agents/chat';
 import { errorMessage } from '../platform/failures';
-import { asObject, parseJson, type JsonObject } from '../platform/json';
+import { asObject, parseJson } from '../platform/json';
 import { keepTail, readLines } from '../platform/lines';
 import type { ChatAction } from '../protocol/chat';
 import type { Delivery, Ending } from '../protocol/mail';
@@ -35,8 +35,7 @@ export class ChatAgent extends LiveAgent {
     this.log.events.subscribe(({ type }) => type === 'state' && this.report());
   }
 
-  async takeHook(payload: JsonObject): Promise<void> {
-    const conversation = (await this.driver.readHook(payload))?.conversation;
+  protected takeReport({ conversation }: HookReport): void {
     if (conversation) this.bind(conversation);
   }
 
@@ -79,7 +78,7 @@ export class ChatAgent extends LiveAgent {
     if (action.type === 'answer') return this.log.answer(action.answer);
     if (action.type === 'shell') return this.runShell(action.command, action.isShared);
     if (action.type === 'aside') return this.askAside(action.question);
-    if (action.type === 'control' && this.shells.stop(action.item)) return;
+    if (action.type === 'control' && this.shells.has(action.item)) return this.shells.stop(action.item);
     const chat = await this.chat;
     if (action.type === 'control') return chat.control(action.item, action.control);
     if (action.type === 'interrupt') return chat.interrupt();
@@ -88,10 +87,8 @@ export class ChatAgent extends LiveAgent {
   }
 
   private async runShell(command: string, isShared: boolean): Promise<void> {
-    this.setUse('shell', true);
     const account = await this.shells.run(command, isShared);
     if (isShared && !this.ending) this.courier.say(account);
-    this.setUse('shell', this.shells.count > 0);
   }
 
   private async askAside(question: string): Promise<void> {

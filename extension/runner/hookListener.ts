@@ -12,19 +12,21 @@ const MAX_PAYLOAD_BYTES = 16 * 1024 * 1024;
  */
 export async function listenForHooks(
   socketPath: string,
-  onHook: (payload: JsonObject) => Promise<void>,
+  onHook: (payload: JsonObject) => Promise<JsonObject | undefined>,
 ): Promise<Server> {
   let agent: string | undefined;
-  async function take(request: IncomingMessage): Promise<void> {
+  async function take(request: IncomingMessage): Promise<JsonObject | undefined> {
     const body = await readAtMost(request, MAX_PAYLOAD_BYTES);
     agent ??= request.url;
-    if (body && request.url === agent) await onHook(asObject(parseJson(body.toString())));
+    return body && request.url === agent ? onHook(asObject(parseJson(body.toString()))) : undefined;
   }
   // The agent waits for the answer, which keeps its hooks in order.
   const server = createServer((request, response) => {
-    take(request)
+    void take(request)
       .catch((error: unknown) => console.error(`A hook was not read: ${errorMessage(error)}`))
-      .finally(() => response.writeHead(204, { connection: 'close' }).end());
+      .then((answer) =>
+        response.writeHead(200, { connection: 'close' }).end(answer ? `${JSON.stringify(answer)}\n` : ''),
+      );
   });
   await once(server.listen(socketPath), 'listening');
   return server;

@@ -1,4 +1,5 @@
-import type { Driver, Grants } from '../agents/agent';
+import type { Driver, Grants, HookReport } from '../agents/agent';
+import { noteAnswer } from '../agents/hooks';
 import { errorMessage } from '../platform/failures';
 import type { JsonObject } from '../platform/json';
 import { killTree } from '../platform/killTree';
@@ -14,6 +15,8 @@ import { Reporter } from './reporter';
 export abstract class LiveAgent {
   readonly reporter: Reporter;
   readonly courier: Courier;
+  /** Words for the current or next turn, by id. */
+  readonly notes = new Map<string, string>();
   exit: { code: number; stopped: boolean } | undefined;
   protected readonly task: Delivery | undefined;
   protected ending = false;
@@ -34,6 +37,11 @@ export abstract class LiveAgent {
   }
 
   async start(grants: Grants): Promise<void> {
+    // If its settings cannot be read, it counts as sandboxed.
+    this.driver.isSandboxed(this.launch).then(
+      (isSandboxed) => this.reporter.update({ isSandboxed }),
+      () => undefined,
+    );
     await this.spawn(grants).catch((error: unknown) => this.end(1, errorMessage(error)));
   }
 
@@ -47,7 +55,7 @@ export abstract class LiveAgent {
   }
 
   /** An agent that is put to any of these uses is not idle. */
-  setUse(use: 'view' | 'background' | 'shell', isInUse: boolean): void {
+  setUse(use: 'view' | 'background', isInUse: boolean): void {
     if (isInUse) this.uses.add(use);
     else this.uses.delete(use);
     this.reporter.update({
@@ -55,7 +63,17 @@ export abstract class LiveAgent {
     });
   }
 
-  abstract takeHook(payload: JsonObject): Promise<void>;
+  /** Returns the hook's answer, if there is something to add to the turn. */
+  async takeHook(payload: JsonObject): Promise<JsonObject | undefined> {
+    const report = await this.driver.readHook(payload);
+    if (report) this.takeReport(report);
+    if (this.notes.size === 0 || (report?.event !== 'prompt' && report?.event !== 'tool-done')) return undefined;
+    const text = [...this.notes.values()].join('\n');
+    this.notes.clear();
+    return noteAnswer(payload, text);
+  }
+
+  protected abstract takeReport(report: HookReport): void;
   protected abstract spawn(grants: Grants): Promise<void>;
   protected abstract hand(delivery: Delivery): Promise<void>;
 

@@ -5,9 +5,10 @@ import { json } from 'node:stream/consumers';
 import { driverOf } from '../agents';
 import { errorCode, errorMessage } from '../platform/failures';
 import { Paths } from '../platform/paths';
+import { bundlePath, ownRuntime } from '../platform/runtime';
 import { Launch } from '../protocol/runner';
 import { startServer } from '../protocol/startServer';
-import { hookCommand, READING_COMMANDS } from '../protocol/variables';
+import { hookCommand, READING_COMMANDS, READING_TOOLS } from '../protocol/variables';
 import { listenForHooks } from './hookListener';
 import { Peers } from './peers';
 
@@ -77,6 +78,14 @@ async function main(): Promise<void> {
     requestFolder: paths.requests(launch.sessionId),
     socket: paths.driverSocket(launch.launchId),
     readingCommands: READING_COMMANDS,
+    mcp: launch.mcp
+      ? {
+          command: process.execPath,
+          args: [bundlePath(ownRuntime(), 'mcp')],
+          env: { ELECTRON_RUN_AS_NODE: '1' },
+          readingTools: READING_TOOLS,
+        }
+      : undefined,
   });
 }
 

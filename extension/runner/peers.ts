@@ -78,6 +78,10 @@ export class Peers {
         return agent.offer(message.delivery) ? undefined : send(socket, { type: 'returned', id: message.delivery.id });
       case 'forget':
         return agent.courier.forget(message.id);
+      case 'note':
+        return void (message.text === null
+          ? agent.notes.delete(message.id)
+          : agent.notes.set(message.id, message.text));
       case 'stored':
         return message.changedAt === snapshot.changedAt ? chat?.log.trimTo(message.count) : undefined;
       case 'act':

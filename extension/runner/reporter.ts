@@ -16,7 +16,15 @@ export class Reporter {
     this.snapshot = {
       ...{ protocol: RUNNER_PROTOCOL, pid: null, turn: 'unknown', reason: 'starting', detail: null, ended: false },
       ...{ changedAt: Date.now(), conversations: [], model, effort, permissionMode: null },
-      ...{ canSteer: true, deliveries: {}, outbox: {}, personAt: 0, unusedSince: Date.now(), isWatched: false },
+      ...{
+        canSteer: true,
+        isSandboxed: true,
+        deliveries: {},
+        outbox: {},
+        personAt: 0,
+        unusedSince: Date.now(),
+        isWatched: false,
+      },
     };
   }
 

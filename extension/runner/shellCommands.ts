@@ -1,63 +1,83 @@
-import { spawn } from 'node:child_process';
-import { randomBytes } from 'node:crypto';
-import { constants } from 'node:os';
-import { killTree } from '../platform/killTree';
-import { plainText } from '../platform/plainText';
-import { processLookup } from '../platform/processes';
+import { randomUUID } from 'node:crypto';
+import { parseJson } from '../platform/json';
+import { Paths } from '../platform/paths';
+import { askCommand, type Asking } from '../protocol/askCommand';
+import { JobReport } from '../protocol/job';
 import type { Launch } from '../protocol/runner';
+import { jobOutcome } from '../protocol/wording';
 import type { ChatLog } from './chatLog';
 
-/** For the last output, when something that the command left behind holds its pipes open. */
-const DRAIN_MS = 200;
+const REFRESH_MS = 300;
+const LINES = ['--lines', '2000'];
+const A_WEEK_S = '604800';
 
-/** What a person runs from a chat with `!` and `!!`. */
+/** What a person runs from a chat with `!` and `!!`. Each is a job like any other, and is shown here as it runs. */
 export class ShellCommands {
-  private readonly stoppers = new Map<string, () => Promise<unknown>>();
+  /** The labels of those that run, by item. */
+  private readonly labels = new Map<string, string>();
 
   constructor(
     private readonly launch: Launch,
     private readonly log: ChatLog,
   ) {}
 
-  get count(): number {
-    return this.stoppers.size;
-  }
-
   /** Resolves with an account of it for the agent. */
-  run(command: string, isShared: boolean): Promise<string> {
+  async run(command: string, isShared: boolean): Promise<string> {
     const { log } = this;
-    const { cwd, env } = this.launch;
-    const id = log.newId();
-    const mark = randomBytes(6).toString('hex');
-    const item = { id, kind: 'shell', command, isShared } as const;
+    const { env } = this.launch;
+    const item = { id: log.newId(), kind: 'shell', command, isShared } as const;
+    const label = `${/\w{1,20}/.exec(command)?.[0] ?? 'shell'}-${randomUUID().slice(0, 5)}`;
+    const shell =
+      process.platform === 'win32' ? ['powershell.exe', '-NoProfile', '-Command'] : [env.SHELL || '/bin/sh', '-c'];
+    const show = ({ tail }: JobReport): void => {
+      const shown = log.get(item.id)?.text ?? '';
+      if (!this.labels.has(item.id)) return;
+      if (tail.startsWith(shown)) log.append(item.id, tail.slice(shown.length));
+      else log.put({ ...item, text: tail, status: 'running' });
+      refresh();
+    };
+    // A look that fails is made good by the job's own report.
+    const refresh = (): void =>
+      void setTimeout(() => this.labels.has(item.id) && this.vrun(['--output', label]).then(show, refresh), REFRESH_MS);
+
     log.put({ ...item, text: '', status: 'running' });
-    const child = spawn(command, {
-      shell: process.platform === 'win32' || env.SHELL || true,
-      ...{ cwd, env: { ...env, VELA_COMMAND: mark }, windowsHide: true },
-      stdio: ['ignore', 'pipe', 'pipe'],
-    });
-    const root = processLookup().then((lookUp) => lookUp(child.pid ?? 0));
-    this.stoppers.set(id, async () => killTree({ root: await root, mark: `VELA_COMMAND=${mark}` }));
-    for (const stream of [child.stdout, child.stderr])
-      stream.setEncoding('utf8').on('data', (text: string) => log.append(id, text));
-    return new Promise<number>((resolve) => {
-      child.on('error', (error) => (log.append(id, error.message), resolve(127)));
-      child.on('exit', (code, signal) => {
-        const finish = (): void => resolve(signal ? 128 + constants.signals[signal] : (code ?? 0));
-        child.on('close', finish);
-        setTimeout(finish, DRAIN_MS);
-      });
-    }).then((exitCode) => {
-      const text = plainText(log.get(id)?.text ?? '');
-      this.stoppers.delete(id);
-      log.put({ ...item, text, exitCode, status: exitCode === 0 ? 'done' : 'failed' });
-      return `I ran this command:\n$ ${command}\nIt exited with code ${exitCode}${text ? ` and printed:\n${text}` : '.'}`;
-    });
+    this.labels.set(item.id, label);
+    try {
+      const args = ['--background', '-t', A_WEEK_S, ...LINES, label, ...shell, command];
+      const report = await this.vrun(args, { onJobStarted: refresh });
+      const { tail: text, exitCode } = report;
+      log.put({ ...item, text, exitCode: exitCode ?? undefined, status: exitCode === 0 ? 'done' : 'failed' });
+      return `I ran this command:\n$ ${command}\nThe job ${jobOutcome(report)}${text ? `, and printed:\n${text}` : '.'}`;
+    } catch (error) {
+      log.put({ ...item, text: '', status: 'failed' });
+      throw error;
+    } finally {
+      this.labels.delete(item.id);
+    }
   }
 
-  /** False if it is not one of these. */
-  stop(id: string): boolean {
-    void this.stoppers.get(id)?.();
-    return this.stoppers.has(id);
+  has(itemId: string): boolean {
+    return this.labels.has(itemId);
+  }
+
+  async stop(itemId: string): Promise<void> {
+    await this.vrun(['--kill', this.labels.get(itemId) ?? '']);
+  }
+
+  private async vrun(args: string[], asking?: Asking): Promise<JobReport> {
+    const { home, cwd, env } = this.launch;
+    const request = {
+      id: randomUUID(),
+      command: 'vrun',
+      args: ['--json', ...args],
+      cwd,
+      env,
+      byPerson: true,
+      startedAt: Date.now(),
+    };
+    const frame = await askCommand({ paths: new Paths(home), startOnDemand: true }, request, asking);
+    const report = 'out' in frame ? JobReport.safeParse(parseJson(frame.out)).data : undefined;
+    if (!report) throw new Error('err' in frame ? frame.err.trim() : 'The server did not run it.');
+    return report;
   }
 }

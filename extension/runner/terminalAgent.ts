@@ -1,6 +1,5 @@
 import { spawn, type IPty } from 'node-pty';
-import { fitsArgument, type Driver, type Grants, type Route } from '../agents/agent';
-import type { JsonObject } from '../platform/json';
+import { fitsArgument, type Driver, type Grants, type HookReport, type Route } from '../agents/agent';
 import { TASK_ID, type Delivery } from '../protocol/mail';
 import type { Launch, Size } from '../protocol/runner';
 import { HookReceipts } from './hookReceipts';
@@ -35,14 +34,13 @@ export class TerminalAgent extends LiveAgent {
     this.screen.status.subscribe((status) => this.ending || this.observer.take({ event: 'status', status }));
   }
 
-  async takeHook(payload: JsonObject): Promise<void> {
-    const report = await this.driver.readHook(payload);
-    if (!report) return;
+  protected takeReport(report: HookReport): void {
+    if (report.event === 'tool-done') return;
     if (report.conversation) this.reporter.bind(report.conversation);
     if (report.permissionMode) this.reporter.update({ permissionMode: report.permissionMode });
     if (report.leavesWork !== undefined) this.setUse('background', report.leavesWork);
     this.receipts.takeHook(report);
-    this.observer.take(report);
+    this.observer.take(report.event === 'failed' ? report : { event: report.event });
   }
 
   /** A person's keys. */

@@ -1,20 +1,11 @@
-import {
-  appendFileSync,
-  closeSync,
-  constants,
-  fstatSync,
-  lstatSync,
-  openSync,
-  readdirSync,
-  readSync,
-  rmSync,
-} from 'node:fs';
+import { appendFileSync, closeSync, constants, lstatSync, openSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { execute, failureFrame } from '../commands/execute';
 import type { Host } from '../commands/host';
 import { isMissing } from '../platform/failures';
 import { parseJson } from '../platform/json';
 import { logFailure } from '../platform/log';
+import { CAUTIOUS, readRegularFile } from '../platform/regularFile';
 import type { Disposable } from '../platform/signal';
 import { watchFolder } from '../platform/watchPath';
 import { CommandRequest } from '../protocol/command';
@@ -31,27 +22,13 @@ import { parseRequest } from './requests';
 
 const REQUEST_NAME = /^[\w-]{1,64}\.json$/;
 const MAX_OPEN_REQUESTS = 64;
-// A link could lead anywhere, and opening a FIFO would hang the server beyond rescue.
-const CAUTIOUS = constants.O_NOFOLLOW | constants.O_NONBLOCK;
 
 /** The text of a regular file within the limit, `undefined` if there is no such entry, and an error for anything else. */
-function readRegularFile(path: string, maxBytes: number): string | undefined {
-  let file: number;
-  try {
-    file = openSync(path, constants.O_RDONLY | CAUTIOUS);
-  } catch (error) {
-    if (isMissing(error)) return undefined;
-    throw badRequest('it is not a regular file');
-  }
-  try {
-    const stats = fstatSync(file);
-    if (!stats.isFile()) throw badRequest('it is not a regular file');
-    if (stats.size > maxBytes) throw badRequest(`it is over ${maxBytes} bytes`);
-    const bytes = Buffer.alloc(stats.size);
-    return bytes.toString('utf8', 0, readSync(file, bytes));
-  } finally {
-    closeSync(file);
-  }
+function readText(path: string, maxBytes: number): string | undefined {
+  const file = readRegularFile(path, (size) => [0, size > maxBytes ? 0 : size]);
+  if (file === 'irregular') throw badRequest('it is not a regular file');
+  if (file && file.stats.size > maxBytes) throw badRequest(`it is over ${maxBytes} bytes`);
+  return file?.bytes.toString();
 }
 
 /** One session's request folder. A waiting client keeps touching its request, and removes it when it has the answer. */
@@ -136,10 +113,10 @@ class RequestFolder implements Disposable {
     const send = (frame: Frame): void => void (abort.aborted || this.append(name, `\n${JSON.stringify(frame)}\n`));
     let request: CommandRequest;
     try {
-      const earlier = (readRegularFile(join(this.replies, name), Infinity) ?? '')
+      const earlier = (readText(join(this.replies, name), Infinity) ?? '')
         .split('\n')
         .flatMap((line) => readFrame(parseJson(line)) ?? []);
-      const text = readRegularFile(join(this.requests, name), MAX_REQUEST_BYTES);
+      const text = readText(join(this.requests, name), MAX_REQUEST_BYTES);
       if (text === undefined || earlier.some(isLastFrame)) return;
       request = parseRequest(CommandRequest, text);
     } catch (error) {
@@ -147,7 +124,7 @@ class RequestFolder implements Disposable {
     }
     // The folder says who is calling. The id is scoped to it, so that it cannot name another session's request.
     const sandboxedIn = this.host.sessions.get(this.sessionId);
-    const scoped = { ...request, id: `${this.sessionId} ${request.id}`, env: {}, pid: undefined };
+    const scoped = { ...request, id: `${this.sessionId} ${request.id}`, env: {}, pid: undefined, toolInput: undefined };
     if (sandboxedIn) await execute(this.host, scoped, { sandboxedIn, abort, send });
   }
 }

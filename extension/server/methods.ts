@@ -1,8 +1,10 @@
 import type { Host } from '../commands/host';
 import { readSession } from '../commands/readSession';
+import { outputText } from '../jobs/outputText';
 import { checkSize } from '../mailbox/mailbox';
 import { badRequest, nothingToContinue } from '../protocol/errors';
 import type { Attachable, Method, Params, Result } from '../protocol/methods';
+import { jobOutcome } from '../protocol/wording';
 import { shellEnvironment } from '../sessions/environments';
 import { existingFolder, projectOf } from '../sessions/projects';
 import type { SessionRecord } from '../sessions/sessions';
@@ -93,6 +95,22 @@ export const handlers: Handlers = {
 
   'mail.resume'({ session }, { catalogue, sessions }) {
     sessions.update(catalogue.resolve(session).id, { personAt: Date.now() });
+    return {};
+  },
+
+  'jobs.read'({ id, from }, { jobs, jobDisk }) {
+    const job = jobs.get(id);
+    if (!job) return { text: '', next: from, outcome: 'This log is no longer kept.' };
+    const { bytes, next } = jobDisk.readOn(job, from) ?? { bytes: Buffer.alloc(0), next: from };
+    // Whole lines, so that no character or escape sequence is cut in two.
+    const length = job.end ? bytes.length : bytes.lastIndexOf('\n') + 1;
+    const outcome = job.end ? `Job ${jobOutcome(jobs.report(job, 1))}.` : undefined;
+    return { text: outputText(bytes.subarray(0, length)), next: next - bytes.length + length, outcome };
+  },
+
+  async 'jobs.stop'({ id }, { jobs }) {
+    const job = jobs.get(id);
+    if (job) await jobs.kill(job, 'user');
     return {};
   },
 

@@ -99,13 +99,13 @@ export function commandShims(paths: Paths, runtime: Runtime, platform = process.
   return shims;
 }
 
-/** Passes a hook's payload to the runner. It prints nothing and never fails, so the agent is never disturbed. */
+/** Passes a hook's payload to the runner, and prints its answer. It never fails, so the agent is never disturbed. */
 export function hookShim(paths: Paths, runtime: Runtime, platform = process.platform): string {
   const hook = bundlePath(runtime, 'hook');
   if (platform === 'win32') return batch(paths, runtime, hook, '');
   return script(
     'if command -v curl >/dev/null; then',
-    `  ${CURL} "$VELA_HOOKS" "http://runner/$PPID" >/dev/null`,
+    `  ${CURL} "$VELA_HOOKS" "http://runner/$PPID"`,
     '  exit 0',
     'fi',
     ...runNode(runtime, `${shellQuote(hook)} "$PPID"`),

@@ -58,9 +58,10 @@ export async function serveTerm(
     });
     rmSync(startingMark(paths), { force: true });
     onReady();
-    const { sessions, history, store } = opened.host;
+    const { sessions, history, store, jobStore } = opened.host;
     const timer = setInterval(() => {
-      const isIdle = router.idleMs > IDLE_EXIT_MS && history.backlog === 0 && sessions.live().length === 0;
+      const isIdle =
+        router.idleMs > IDLE_EXIT_MS && history.backlog === 0 && sessions.live().length + jobStore.all().length === 0;
       if (!store.isOpen || !seat.isHeld()) finish('stepped-down');
       else if (isIdle && mode === 'on-demand') finish('quit');
     }, CHECK_INTERVAL_MS);

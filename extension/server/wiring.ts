@@ -4,6 +4,11 @@ import { Indexer } from '../conversations/indexer';
 import { Messages } from '../conversations/messages';
 import { History } from '../history/history';
 import { Shelves } from '../history/shelves';
+import { JobDisk } from '../jobs/jobDisk';
+import { JobNotices } from '../jobs/jobNotices';
+import { Jobs } from '../jobs/jobs';
+import { JobStore } from '../jobs/jobStore';
+import { JobWatcher } from '../jobs/jobWatcher';
 import { Dispatcher } from '../mailbox/dispatcher';
 import { Drafts } from '../mailbox/drafts';
 import { MailStore } from '../mailbox/mail';
@@ -54,7 +59,8 @@ export async function openHost({ isOwner, ...given }: Given): Promise<{ host: Ho
     const catalogue = new Catalogue(sessions, conversations);
     const bindings = owned(new Bindings(sessions, conversations, indexer));
     const runners = owned(new Runners(paths, runtime, store, sessions, bindings));
-    const shells = owned(new Shells(sessions, settings));
+    const jobStore = new JobStore(store);
+    const shells = owned(new Shells(sessions, settings, (id) => jobStore.running(id).length > 0));
     const windows = new Windows(store, sessions);
     const parts = {
       ...given,
@@ -74,7 +80,11 @@ export async function openHost({ isOwner, ...given }: Given): Promise<{ host: Ho
       mail: new MailStore(store),
     };
     const dispatcher = new Dispatcher(parts);
-    const stopper = new Stopper(parts);
+    const mailbox = new Mailbox(parts);
+    const jobParts = { ...parts, jobStore, mailbox, disk: new JobDisk(paths), now: Date.now };
+    const watcher = owned(new JobWatcher(jobParts));
+    const jobs = new Jobs({ ...jobParts, watcher });
+    const stopper = new Stopper({ ...parts, killJobs: (targets) => jobs.killAllOf(targets) });
     const history = owned(new History(parts));
     const host: Host = {
       ...parts,
@@ -85,7 +95,8 @@ export async function openHost({ isOwner, ...given }: Given): Promise<{ host: Ho
       callers: new Callers(parts),
       launcher: new Launcher(parts),
       confirmations: new Confirmations(windows),
-      mailbox: new Mailbox(parts),
+      ...{ mailbox, jobs, jobStore, jobDisk: jobParts.disk, jobWatcher: watcher },
+      jobNotices: new JobNotices({ ...jobParts, watcher, jobs }),
       receipts: new Receipts({ ...parts, dispatcher }),
       drafts: new Drafts(store),
     };
@@ -93,8 +104,9 @@ export async function openHost({ isOwner, ...given }: Given): Promise<{ host: Ho
     owned(new Idleness(host));
     await Promise.all([runners.recover(), shells.recover()]);
     for (const part of [stopper, dispatcher, history, host.shelves]) part.recover();
+    watcher.tick();
     owned(new FileRoute(host));
-    if (sessions.live().length === 0) await pruneRuntimes(paths, runtime);
+    if (sessions.live().length + jobStore.running().length === 0) await pruneRuntimes(paths, runtime);
     return { host, close };
   } catch (error) {
     close();

@@ -278,6 +278,7 @@ export class Launcher {
       ...{ launchId, agent, command, args, cwd, model, effort, permissionMode, ...from, appearance },
       view: session.view,
       project: session.project,
+      mcp: this.parts.settings.current.mcp.hostedAgents,
       home: paths.home,
       sessionId: session.id,
       env: agentEnvironment(paths, session, launchId, choices.env),

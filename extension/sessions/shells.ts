@@ -29,6 +29,7 @@ export class Shells implements Disposable {
   constructor(
     private readonly sessions: Sessions,
     private readonly settings: StoredSettings,
+    private readonly hasJobs: (sessionId: string) => boolean,
   ) {
     sessions.changed.subscribe(({ after }) => after?.host && this.scheduleCheck());
   }
@@ -64,7 +65,7 @@ export class Shells implements Disposable {
   end(id: string): void {
     const session = this.sessions.get(id);
     if (!session?.host || session.host.kind === 'runner') return;
-    const isForgotten = session.agent === null && this.sessions.subtree(session).length === 1;
+    const isForgotten = session.agent === null && this.sessions.subtree(session).length === 1 && !this.hasJobs(id);
     if (isForgotten) this.sessions.remove(id);
     else this.sessions.markEnded(id, { reason: session.stopping ? 'stopped' : 'exited' });
   }

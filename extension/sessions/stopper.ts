@@ -15,6 +15,7 @@ interface Parts {
   catalogue: Catalogue;
   runners: Runners;
   shells: Shells;
+  killJobs(sessions: SessionRecord[]): Promise<void>;
 }
 
 export class Stopper {
@@ -26,12 +27,14 @@ export class Stopper {
   }
 
   /** Returns those that were live. All are marked first, so none can start a child while another is being stopped. */
-  async stop(targets: SessionRecord[]): Promise<SessionRecord[]> {
+  async stop(targets: SessionRecord[], { keepJobs = false } = {}): Promise<SessionRecord[]> {
     const { store, sessions, catalogue } = this.parts;
     const live = targets.filter(({ host }) => host !== null);
-    if (live.length === 0) return [];
-    store.transaction(() => live.forEach(({ id }) => sessions.update(id, { stopping: true })));
-    await Promise.all(live.map((session) => this.stopOne(session)));
+    if (live.length > 0) store.transaction(() => live.forEach(({ id }) => sessions.update(id, { stopping: true })));
+    // Jobs first, so that each is recorded as killed; and the sessions even if one of those will not end.
+    await (keepJobs ? Promise.resolve() : this.parts.killJobs(targets)).finally(() =>
+      Promise.all(live.map((session) => this.stopOne(session))),
+    );
     const after = live.map((session) => sessions.get(session.id) ?? { ...session, host: null });
     const failed = after.find(({ reason }) => reason === 'stop-failed');
     if (failed) throw stopFailed(catalogue.nameOf(failed), failed.detail ?? '');

@@ -43,8 +43,21 @@ export const MIGRATIONS: readonly string[] = [
 
   CREATE TABLE drafts (session TEXT PRIMARY KEY, text TEXT NOT NULL);
 
+  CREATE TABLE jobs (id TEXT PRIMARY KEY, record TEXT NOT NULL);
+
+  -- The last job of each label, for the life of its session.
+  CREATE TABLE job_results (
+    session TEXT NOT NULL,
+    label TEXT NOT NULL,
+    id TEXT NOT NULL UNIQUE,
+    record TEXT NOT NULL,
+    tail TEXT NOT NULL,
+    PRIMARY KEY (session, label)
+  );
+
   CREATE TRIGGER erase_with_session AFTER DELETE ON sessions BEGIN
     DELETE FROM closed_mail WHERE recipient = old.id;
+    DELETE FROM job_results WHERE session = old.id;
     DELETE FROM drafts WHERE session = old.id;
   END;
 

@@ -142,7 +142,7 @@ for (const agent of ['claude', 'codex'])
       chat.act({ type: 'control', item: (await chat.item({ command: 'sleep 600' })).id, control: 'stop' });
       await chat.item({ command: 'sleep 600', exitCode: 143 });
       t.world.model.release('busy');
-      await t.shell.answer(id, /code 3 and printed:\nshared/);
+      await t.shell.answer(id, /code 3 after .*, and printed:\nshared/);
       assert.doesNotMatch((await said(id)).join('\n'), /side question|private/);
       assert.doesNotMatch(JSON.stringify(t.world.model.requests.at(-1).body), /a side question|echo private/);
     });

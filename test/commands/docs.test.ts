@@ -17,7 +17,7 @@ suite('the documentation', () => {
 
   test('every option in a synopsis is in the real help', async () => {
     const synopses = [...read('docs/commands.md').matchAll(/^`(v[a-z]+) .*$/gm)];
-    assert.equal(synopses.length, 6);
+    assert.equal(synopses.length, 7);
     for (const [line, name] of synopses) {
       const { out } = await t.shell.run(name, ['--help']);
       for (const [option] of line.matchAll(/--[a-z-]+/g)) assert.ok(out.includes(`${option} `), `${name} ${option}`);

@@ -34,6 +34,7 @@ export const anthropic = {
   tools: {
     run: (command) => ['Bash', { command }],
     approve: (command) => ['Bash', { command }],
+    tool: (call) => [`mcp__vela__${call.split(' ')[0]}`, JSON.parse(call.slice(call.indexOf(' ')))],
     read: (file) => ['Read', { file_path: file }],
     edit: (file) => ['Edit', { file_path: file, old_string: 'old', new_string: 'new' }],
     // The plan goes into the file that Claude Code names, and is then proposed.
@@ -117,6 +118,8 @@ export const openai = {
       'exec_command',
       { cmd: `apply_patch <<'EOF'\n*** Begin Patch\n*** Update File: ${file}\n@@\n-old\n+new\n*** End Patch\nEOF` },
     ],
+    background: (cmd) => ['exec_command', { cmd, yield_time_ms: 2000 }],
+    tool: (call) => [call.split(' ')[0], JSON.parse(call.slice(call.indexOf(' '))), 'mcp__vela'],
     approve: (cmd) => ['exec_command', { cmd, sandbox_permissions: 'require_escalated', justification: 'May I?' }],
     question: (question) => {
       const options = ['Red', 'Blue'].map((label) => ({ label, description: label }));
@@ -152,8 +155,8 @@ export const openai = {
         write(text);
         end({ ...message, content: [{ type: 'output_text', text: written }] });
       },
-      call: (name, input) =>
-        end({ type: 'function_call', id: newId('fc'), call_id: newId('call'), name, arguments: JSON.stringify(input) }),
+      call: (name, input, namespace) =>
+        end({ type: 'function_call', id: newId('fc'), call_id: newId('call'), name, namespace, arguments: JSON.stringify(input) }),
     };
   },
 };

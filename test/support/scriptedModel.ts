@@ -28,7 +28,8 @@ const withoutWrapping = (prompt) =>
  *
  *   run: <command>       call the shell tool, then answer "Tool said: <output>"
  *   approve: <command>   the same, asking Codex for approval (Claude asks by permission mode)
- *   background: <command> leave a command running (Claude)
+ *   background: <command> leave a command running
+ *   tool: <name> <json>  call one of our MCP tools
  *   question: <text>     ask the user a question
  *   hold: <gate>         stream "Holding", and finish when the test calls release(gate)
  *   read: / edit: <file> read it (Claude); change "old" to "new" in it
@@ -58,7 +59,7 @@ export async function startScriptedModel() {
     if (turn.wantsTitle && !question) return dialect.stream(response, body).finish('{"title":"Scripted title"}');
     requests.push({ agent: dialect.agent, body, ...turn });
     const [, verb, argument] =
-      /^(run|approve|background|question|hold|fail|limit|read|edit|plan|think|say|stream): ?(.*)$/s.exec(
+      /^(run|approve|background|question|hold|fail|limit|read|edit|plan|think|say|stream|tool): ?(.*)$/s.exec(
         question ?? turn.prompt,
       ) ?? [];
     if (verb === 'fail' || verb === 'limit') return dialect[verb](response);

@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { join, sep } from 'node:path';
-import { asObject, asObjects, asString } from '../../platform/json';
+import { asObject, asObjects, asString, type JsonObject } from '../../platform/json';
 import { argumentTaken, unsupportedChoice } from '../../protocol/errors';
 import type { Launch } from '../../protocol/runner';
 import { agentHome, optional, userHome, type Choices, type Driver, type Grants } from '../agent';
 import { hasOption, usageOf } from '../find';
-import { HOOK_EVENTS, hookConversation, hookEvent, hookText } from '../hooks';
+import { HOOK_EVENTS, hookConversation, hookEvent, hookText, NOTE_EVENTS } from '../hooks';
 import { readObject } from '../sideFile';
 import { claude } from './agent';
 import { ClaudeChat } from './chat';
@@ -21,25 +21,35 @@ const OTHER_PROVIDER = /^(ANTHROPIC_BASE_URL|ANTHROPIC_CUSTOM_MODEL_OPTION|CLAUD
 /** Options with which it is not interactive, runs elsewhere, or would not take our hooks. */
 const NOT_HOSTED =
   /^(-[a-z]*[phv][a-z]*|--(print|help|version|settings|bare|safe-mode|bg|background|cloud|desktop|tmux|init-only))$/;
+const MANAGED_SETTINGS = `${process.platform === 'darwin' ? '/Library/Application Support/ClaudeCode' : '/etc/claude-code'}/managed-settings.json`;
 const STREAMING = [
   ...['--print', '--input-format', 'stream-json', '--output-format', 'stream-json', '--verbose'],
   ...['--include-partial-messages', '--permission-prompt-tool', 'stdio'],
 ];
 
-/** A gateway or cloud provider names models as it likes, so only Anthropic's own names can be checked. */
-async function usesOtherProvider({ env, cwd }: Choices): Promise<boolean> {
+function readSettings({ env, cwd }: Choices): Promise<JsonObject[]> {
   const files = [agentHome(claude, env), join(cwd, '.claude')].flatMap((folder) =>
     ['settings.json', 'settings.local.json'].map((name) => join(folder, name)),
   );
-  const environments = [env, ...(await Promise.all(files.map(readObject))).map((settings) => asObject(settings.env))];
+  return Promise.all([...files, MANAGED_SETTINGS].map(readObject));
+}
+
+/** A gateway or cloud provider names models as it likes, so only Anthropic's own names can be checked. */
+async function usesOtherProvider(choices: Choices): Promise<boolean> {
+  const environments = [choices.env, ...(await readSettings(choices)).map((settings) => asObject(settings.env))];
   return environments.some((each) => Object.entries(each).some(([name, value]) => value && OTHER_PROVIDER.test(name)));
 }
 
-function settingsFor({ hookCommand, requestFolder, readingCommands }: Grants, hookEvents: string[]): string {
+function settingsFor({ hookCommand, requestFolder, readingCommands, mcp }: Grants, hookEvents: string[]): string {
   const hook = [{ hooks: [{ type: 'command', command: hookCommand }] }];
   return JSON.stringify({
     hooks: Object.fromEntries(hookEvents.map((event) => [event, hook])),
-    permissions: { allow: readingCommands.map((command) => `Bash(${command}:*)`) },
+    permissions: {
+      allow: [
+        ...readingCommands.map((command) => `Bash(${command}:*)`),
+        ...(mcp?.readingTools ?? []).map((tool) => `mcp__vela__${tool}`),
+      ],
+    },
     sandbox: { filesystem: { allowWrite: [requestFolder] } },
   });
 }
@@ -53,6 +63,10 @@ function launchArguments(
   const newId = launch.typed || (launch.resume && !launch.fork) ? null : randomUUID();
   const args = [
     ...launch.args,
+    ...optional(
+      '--mcp-config',
+      grants.mcp ? JSON.stringify({ mcpServers: { vela: { ...grants.mcp, readingTools: undefined } } }) : null,
+    ),
     ...['--settings', settingsFor(grants, hookEvents)],
     ...optional('--resume', launch.resume),
     ...(launch.fork ? ['--fork-session'] : []),
@@ -100,8 +114,8 @@ export const claudeDriver: Driver = {
 
   prepareChat: (launch, grants) =>
     Promise.resolve({
-      // The hook names the transcript.
-      args: [...launchArguments(launch, grants, ['SessionStart']).args, ...STREAMING],
+      // The first hook names the transcript.
+      args: [...launchArguments(launch, grants, ['SessionStart', ...NOTE_EVENTS]).args, ...STREAMING],
       connect: (host) => new ClaudeChat(host, launch),
     }),
 
@@ -112,6 +126,10 @@ export const claudeDriver: Driver = {
 
   isInteractive: async (choices, typed) =>
     !hasOption(typed, NOT_HOSTED) && (typed.length === 0 || isMainCommand(choices, typed)),
+
+  hearsLateCommands: true,
+  isSandboxed: async (choices) =>
+    (await readSettings(choices)).some(({ sandbox }) => asObject(sandbox).enabled === true),
 
   routeName: () => (hasInbox ? 'its inbox socket' : 'the chat view only'),
 

@@ -6,7 +6,7 @@ import { isLocked } from '../../platform/processes';
 import { notInChat, unsupportedChoice } from '../../protocol/errors';
 import { optional, type Driver, type Failure } from '../agent';
 import { hasOption, usageOf } from '../find';
-import { hookConversation, hookEvent, hookText } from '../hooks';
+import { hookConversation, hookEvent, hookText, NOTE_EVENTS } from '../hooks';
 import { firstRecord, recordsOf } from '../jsonLines';
 import { codex } from './agent';
 import { appServerArguments, askAppServer, configOptions } from './appServer';
@@ -68,7 +68,7 @@ export const codexDriver: Driver = {
     checkChatArguments(launch.args);
     const args = [
       ...appServerArguments(launch.args),
-      ...(await grantArguments(launch, grants, [])).granted,
+      ...(await grantArguments(launch, grants, NOTE_EVENTS)).granted,
       ...setting('model', launch.model),
       ...setting('model_reasoning_effort', launch.effort),
       ...setting('sandbox_mode', launch.permissionMode),
@@ -80,6 +80,10 @@ export const codexDriver: Driver = {
     if (hasOption(typed, /^(-h|--help|-V|--version|--remote)$/)) return false;
     return /^Usage: codex (\[|resume|fork)/m.test(await usageOf(choices, typed));
   },
+
+  hearsLateCommands: false,
+  // Its own interface can change the sandbox at any time, and does not tell us.
+  isSandboxed: () => Promise.resolve(true),
 
   routeName: (args) => (canRelay(args) ? 'its app-server' : '"codex queue", which takes seconds and cannot steer'),
 

@@ -6,6 +6,9 @@ import { askAppServer } from './appServer';
 /** A login profile or the user's environment policy would otherwise take these from the commands that Codex runs. */
 const KEPT_VARIABLES = /^(PATH|VELA_(IPC|HOME|SESSION))$/i;
 
+/** Longer than any wait of a tool. */
+const MCP_TIMEOUT_S = 90_000;
+
 const TOOL_FEATURES = [
   'shell_tool',
   'unified_exec',
@@ -36,8 +39,27 @@ export const TOOLLESS_SETTINGS: JsonObject = {
   ...Object.fromEntries(TOOL_FEATURES.map((feature) => [`features.${feature}`, false])),
 };
 
+function mcpArguments({ env }: Launch, { mcp }: Grants): string[] {
+  if (!mcp) return [];
+  const settings = {
+    command: mcp.command,
+    args: mcp.args,
+    // Codex gives a server only a few variables, and a job needs the agent's.
+    env_vars: Object.keys(env),
+    tool_timeout_sec: MCP_TIMEOUT_S,
+    default_tools_approval_mode: 'prompt',
+    ...Object.fromEntries(Object.entries(mcp.env).map(([name, value]) => [`env.${name}`, value])),
+    ...Object.fromEntries(mcp.readingTools.map((tool) => [`tools.${tool}.approval_mode`, 'approve'])),
+  };
+  return Object.entries(settings).flatMap(([key, value]) => config(`mcp_servers.vela.${key}`, toml(value)));
+}
+
 /** Our hooks, trusted for this launch alone, the request folder beside the user's own writable roots, and our PATH. */
-export async function grantArguments(launch: Launch, grants: Grants, hookEvents: string[]): Promise<{ granted: string[]; configuration: JsonObject }> {
+export async function grantArguments(
+  launch: Launch,
+  grants: Grants,
+  hookEvents: string[],
+): Promise<{ granted: string[]; configuration: JsonObject }> {
   const { hookCommand, requestFolder } = grants;
   const hook = `[{hooks=[{type="command",command=${toml(hookCommand)}}]}]`;
   const hooks = hookEvents.flatMap((event) => config(`hooks.${event}`, hook));
@@ -57,6 +79,7 @@ export async function grantArguments(launch: Launch, grants: Grants, hookEvents:
     ...hooks,
     ...config('hooks.state', `{${trusted.join(',')}}`),
     ...config('sandbox_workspace_write.writable_roots', toml([...roots, requestFolder])),
+    ...mcpArguments(launch, grants),
     ...kept.flatMap(([name, value]) => setting(`shell_environment_policy.set.${name}`, value)),
   ];
   return { granted, configuration };

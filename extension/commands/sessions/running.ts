@@ -37,7 +37,7 @@ export const switchView = velaCommand({
     const { turn, reason } = current();
     if (live && (turn === 'working' || (turn === 'asking' && reason !== 'startup-dialog')))
       throw tooBusyToSwitch(catalogue.nameOf(current()));
-    await stopper.stop([current()]);
+    await stopper.stop([current()], { keepJobs: true });
     sessions.update(id, { view });
     return { session: catalogue.describe(live ? await launcher.open(current(), env, {}) : current()) };
   },

@@ -3,10 +3,12 @@ import * as vscode from 'vscode';
 import { errorCode } from '../../platform/failures';
 import { asString } from '../../platform/json';
 import { installVela } from '../installVela';
+import { JobLogs } from '../jobLogs';
 import { forgetEnvironment, userEnvironment } from '../launchContext';
 import { inertNotice, showFailure } from '../notices';
 import type { Action, Parts } from './action';
 import { historyActions } from './history';
+import { jobActions } from './jobs';
 import { runningActions } from './running';
 
 const CONNECT_WAIT_MS = 20_000;
@@ -30,8 +32,15 @@ export function registerActions(parts: Parts): vscode.Disposable {
     }
   }
 
-  const actions = Object.entries({ ...runningActions(parts), ...historyActions(parts), installCommand });
+  const logs = new JobLogs(parts.connection);
+  const actions = Object.entries({
+    ...runningActions(parts),
+    ...jobActions(parts, logs),
+    ...historyActions(parts),
+    installCommand,
+  });
   return vscode.Disposable.from(
+    logs,
     ...actions.map(([name, action]) =>
       vscode.commands.registerCommand(`vela.${name}`, (argument: unknown) => run(action, argument)),
     ),

@@ -1,0 +1,104 @@
+import spawn from 'cross-spawn';
+import { closeSync, existsSync, futimesSync, openSync, readFileSync, writeSync } from 'node:fs';
+import { constants } from 'node:os';
+import type { Readable } from 'node:stream';
+import { definedVariables } from '../platform/environment';
+import { errorCode, errorMessage } from '../platform/failures';
+import { asObject, parseJson } from '../platform/json';
+import { killTree } from '../platform/killTree';
+import { dataFolder, Paths } from '../platform/paths';
+import { processLookup } from '../platform/processes';
+import { watchFile } from '../platform/watchPath';
+import {
+  HEADER_BYTES,
+  JOB_HEARTBEAT_MS,
+  jobFiles,
+  jobMark,
+  pidNamespace,
+  readOrder,
+  type JobStatus,
+} from '../protocol/jobFiles';
+import { JobLog } from './jobLog';
+import { openOutputPipe } from './outputPipe';
+
+// Runs one job, and writes its log and its exit status. It needs no server.
+
+const CANNOT_RUN = 126;
+const NOT_FOUND = 127;
+/** For the last output, when something that the command left behind holds the pipe open. */
+const DRAIN_MS = 100;
+
+const input = asObject(parseJson(readFileSync(0, 'utf8')));
+const { id, sessionId, command, folders } = readOrder(input);
+const [program = '', ...args] = command;
+const files = jobFiles(folders[0] ?? '', id);
+const stopFile = new Paths(dataFolder(process.env)).jobStop(id);
+const statusFile = openSync(files.status, 'r+');
+const log = new JobLog(files);
+let killing: Promise<unknown> | undefined;
+let hasEnded = false;
+
+function writeStatus(end?: JobStatus['end']): void {
+  const header = Buffer.alloc(HEADER_BYTES, ' ');
+  header.write(JSON.stringify({ pid: process.pid, pidNamespace: pidNamespace(), end } satisfies JobStatus));
+  writeSync(statusFile, header, 0, HEADER_BYTES, 0);
+}
+
+/** The process stays for as long as something that the command left behind still writes. */
+function finish(exitCode: number): void {
+  if (hasEnded) return;
+  hasEnded = true;
+  const { tail, problem, bytesOnDisk: logBytes } = log;
+  writeSync(statusFile, tail, 0, tail.length, HEADER_BYTES);
+  writeStatus({ at: Date.now(), exitCode, killed: killing !== undefined, tailBytes: tail.length, logBytes, problem });
+}
+
+function failToRun(error: unknown): void {
+  const isMissing = errorCode(error) === 'ENOENT';
+  const problem = isMissing ? 'was not found. Check its name and PATH' : `cannot be run (${errorMessage(error)})`;
+  log.write(Buffer.from(`vrun: ${program} ${problem}.\n`));
+  finish(isMissing ? NOT_FOUND : CANNOT_RUN);
+}
+
+function run(): void {
+  const pipe = process.platform === 'win32' ? undefined : openOutputPipe(files.pipe, (bytes) => log.write(bytes));
+  const child = spawn(program, args, {
+    cwd: String(input.cwd),
+    env: { ...definedVariables(asObject(input.env) as NodeJS.ProcessEnv), VELA_JOB: id, VELA_JOB_SESSION: sessionId },
+    stdio: ['ignore', pipe?.writeEnd ?? 'pipe', pipe?.writeEnd ?? 'pipe'],
+    // Its own group, so that a script's `kill 0` spares us.
+    detached: pipe !== undefined,
+    windowsHide: true,
+  });
+  if (pipe) closeSync(pipe.writeEnd);
+  const ownStreams = [child.stdout, child.stderr].flatMap(
+    (stream) => stream?.on('data', (bytes: Buffer) => log.write(bytes)) ?? [],
+  );
+  const streams: Readable[] = pipe ? [pipe.readEnd] : ownStreams;
+  const drained = Promise.all(
+    streams.map((stream) => new Promise((resolve) => stream.on('error', resolve).on('end', resolve))),
+  );
+  const root = processLookup().then((lookUp) => lookUp(child.pid ?? 0));
+  const kill = (): void => void (killing ??= root.then((found) => killTree({ root: found, mark: jobMark(id) })));
+  const look = (): void => (existsSync(stopFile) ? kill() : undefined);
+
+  child.on('spawn', () => writeStatus()).on('error', failToRun);
+  child.on('exit', (code, signal) => {
+    const end = (): void =>
+      void Promise.resolve(killing).then(() => finish(signal ? 128 + constants.signals[signal] : (code ?? 0)));
+    // After the timer, one more turn of the loop reads what a busy machine left in the pipe.
+    const timer = setTimeout(() => setImmediate(end), DRAIN_MS);
+    void drained.then(() => (clearTimeout(timer), end()));
+  });
+  process.on('SIGTERM', kill);
+  watchFile(stopFile, look);
+  look();
+  setInterval(() => (futimesSync(statusFile, new Date(), new Date()), look()), JOB_HEARTBEAT_MS).unref();
+}
+
+try {
+  run();
+} catch (error) {
+  failToRun(error);
+  process.exit();
+}
