@@ -23,13 +23,18 @@ interface Step {
   modifiedAt?: number;
 }
 
+interface Waiter {
+  resolve(): void;
+  reject(error: unknown): void;
+}
+
 interface Job {
   steps: AsyncGenerator<Step> | undefined;
   /** The transcript changed after this reading began. */
   again: boolean;
   /** For a conversation in a database, whose file says nothing about it: its stamp when it was last seen. */
   stamp?: string;
-  waiters: { resolve(): void; reject(error: unknown): void }[];
+  waiters: Waiter[];
 }
 
 const lengthOf = (change: Change): number =>
@@ -51,7 +56,10 @@ export class Indexer {
   private unwritten = new Map<number, Step[]>();
   private unwrittenLength = 0;
   private uncommittedLength = 0;
-  private finished: Job[] = [];
+  /** Those whose transcripts have been read to the end. */
+  private readonly awaitingCommit: Waiter[] = [];
+  /** Made here, because a closure made in `write` would keep that slice's text alive until the commit. */
+  private readonly follower = { undo: (cause: unknown): void => this.abandon(cause) };
   private running = false;
 
   constructor(
@@ -80,11 +88,8 @@ export class Indexer {
 
   /** Like `sync`, but it only waits for what has been asked for already. */
   whenRead(number: number): Promise<void> {
-    const job =
-      this.urgent.get(number) ??
-      this.background.get(number) ??
-      (this.unwritten.has(number) ? this.finished[0] : undefined);
-    return new Promise((resolve, reject) => (job ? job.waiters.push({ resolve, reject }) : resolve()));
+    const waiters = (this.urgent.get(number) ?? this.background.get(number))?.waiters ?? this.awaitingCommit;
+    return new Promise((resolve, reject) => (waiters.length > 0 ? waiters.push({ resolve, reject }) : resolve()));
   }
 
   private async run(): Promise<void> {
@@ -122,7 +127,7 @@ export class Indexer {
       Object.assign(job, { steps: undefined, again: false });
     } else {
       this.background.delete(number);
-      this.finished.push(job);
+      this.awaitingCommit.push(...job.waiters);
       return isUrgent ? this.commit() : undefined;
     }
     // Urgent jobs take turns, so one huge transcript holds up no other.
@@ -153,16 +158,13 @@ export class Indexer {
   }
 
   private write(): void {
+    if (this.unwritten.size === 0) return;
     const pending = [...this.unwritten].sort(([a], [b]) => a - b);
-    const finished = this.finished.splice(0);
-    this.unwritten = new Map();
+    this.unwritten.clear();
     this.uncommittedLength += this.unwrittenLength;
     this.unwrittenLength = 0;
     this.store.stage(() => {
-      this.store.follow({
-        announce: () => finished.forEach(({ waiters }) => waiters.forEach((waiter) => waiter.resolve())),
-        undo: (cause) => this.abandon(cause, finished),
-      });
+      this.store.follow(this.follower);
       for (const [number, steps] of pending) this.apply(number, steps);
     });
   }
@@ -171,6 +173,7 @@ export class Indexer {
     this.write();
     this.uncommittedLength = 0;
     this.store.commit();
+    for (const waiter of this.awaitingCommit.splice(0)) waiter.resolve();
   }
 
   private apply(number: number, steps: Step[]): void {
@@ -185,11 +188,12 @@ export class Indexer {
   }
 
   /** Every reading is ahead of what was stored, so all start again from their stored cursors when next asked. */
-  private abandon(error: unknown, undone: Job[] = []): void {
-    for (const job of [...undone, ...this.finished.splice(0), ...this.urgent.values(), ...this.background.values()]) {
-      void job.steps?.return(undefined);
-      for (const waiter of job.waiters) waiter.reject(error);
-    }
+  private abandon(error: unknown): void {
+    const jobs = [...this.urgent.values(), ...this.background.values()];
+    for (const { steps } of jobs) void steps?.return(undefined);
+    for (const waiter of [...this.awaitingCommit.splice(0), ...jobs.flatMap(({ waiters }) => waiters)])
+      waiter.reject(error);
+    this.unwrittenLength = this.uncommittedLength = 0;
     this.unwritten.clear();
     this.urgent.clear();
     this.background.clear();

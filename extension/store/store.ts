@@ -30,10 +30,10 @@ interface Follower {
 /** The durable state. Every write is inside a transaction that is on disk before it returns. */
 export class Store {
   private state: 'open' | 'fenced' | 'closed' = 'open';
-  /** Those of the open transaction. */
-  private staged: Follower[] | undefined;
-  /** The same, while work is being done in it. */
+  /** Those of the open transaction, if there is one. */
   private followers: Follower[] | undefined;
+  /** False between the parts of a staged transaction. */
+  private isWorking = false;
   private fileFailure: unknown;
   /** Work that needs the main file to itself, in turn. */
   private fileWork: Promise<unknown> = Promise.resolve();
@@ -104,7 +104,7 @@ export class Store {
 
   /** A call inside another joins it. */
   transaction<T>(work: () => T): T {
-    if (this.followers) return work();
+    if (this.isWorking) return work();
     this.commit();
     const result = this.stage(work);
     this.commit();
@@ -118,8 +118,9 @@ export class Store {
   stage<T>(work: () => T): T {
     return this.orUndo(() => {
       this.checkOwner();
-      if (!this.staged) this.open.all('BEGIN');
-      const followers = (this.followers = this.staged ??= []);
+      if (!this.followers) this.open.all('BEGIN');
+      const followers = (this.followers ??= []);
+      this.isWorking = true;
       const firstOwn = followers.length;
       const result = work();
       for (let at = firstOwn; at < followers.length; at++) followers[at]?.finish?.();
@@ -128,14 +129,14 @@ export class Store {
   }
 
   commit(): void {
-    const { staged } = this;
-    if (!staged) return;
+    const { followers } = this;
+    if (!followers) return;
     this.orUndo(() => {
       this.checkOwner();
       this.open.all('COMMIT');
     });
-    this.staged = undefined;
-    for (const { announce } of staged) announce?.();
+    this.followers = undefined;
+    for (const { announce } of followers) announce?.();
   }
 
   private orUndo<T>(step: () => T): T {
@@ -143,17 +144,17 @@ export class Store {
       return step();
     } catch (error) {
       const explained = this.explain(error);
-      for (const { undo } of this.staged?.reverse() ?? []) undo?.(explained);
-      this.staged = undefined;
+      for (const { undo } of this.followers?.reverse() ?? []) undo?.(explained);
+      this.followers = undefined;
       this.rollBack();
       throw explained;
     } finally {
-      this.followers = undefined;
+      this.isWorking = false;
     }
   }
 
   follow(follower: Follower): void {
-    this.followers?.push(follower);
+    if (this.isWorking) this.followers?.push(follower);
   }
 
   /** A small JSON value that needs no table of its own. */
