@@ -1,8 +1,8 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { conversationOf, positionOf } from '../conversations/messageIds';
+import { giveWay } from '../platform/giveWay';
 import { toExpression } from './ftsExpression';
 import { wantedTerms, type Query } from './query';
-import { HIT_KINDS, hitKind, hitMessage, type Shard, type WordIndex } from './wordIndex';
+import { firstHitOf, HIT_KINDS, hitKind, hitMessage, type Shard, type WordIndex } from './wordIndex';
 
 /** How long a search may run before other requests get a turn. */
 const SLICE_MS = 25;
@@ -10,7 +10,6 @@ const SLICE_MS = 25;
 export interface Scope {
   /** Keeps to one conversation. */
   only?: number;
-  includes(conversation: number): boolean;
   /** The conversation whose own `vsearch` calls are not hits. */
   caller?: number | null;
 }
@@ -18,33 +17,48 @@ export interface Scope {
 /** The matching messages of one conversation. */
 export interface Match {
   conversation: number;
-  /** Positions of the user's and the agent's messages, and of tool calls, each in order. */
-  talk: number[];
-  tools: number[];
+  /** They are `hits[from]` up to `hits[to]`. A common word has thousands of matches, which share a few such lists. */
+  hits: Float64Array;
+  from: number;
+  to: number;
+  /** How many are the user's and the agent's messages, and how many tool calls. */
+  talk: number;
+  tools: number;
   /** Where no one message has every term: a position for each term. */
   covering?: number[];
 }
 
-function group(hits: number[], scope: Scope): Map<number, Match> {
-  const matches = new Map<number, Match>();
-  let conversation = -1;
-  let isIncluded = false;
-  let match: Match | undefined;
-  for (const hit of hits) {
-    const id = hitMessage(hit);
-    if (conversationOf(id) !== conversation) {
-      conversation = conversationOf(id);
-      isIncluded = scope.includes(conversation);
-      match = undefined;
-    }
-    if (!isIncluded || (hitKind(hit) === HIT_KINDS.searchCall && conversation === scope.caller)) continue;
-    if (!match) matches.set(conversation, (match = { conversation, talk: [], tools: [] }));
-    (hitKind(hit) === HIT_KINDS.talk ? match.talk : match.tools).push(positionOf(id));
+const isTalk = (hit: number): boolean => hitKind(hit) === HIT_KINDS.talk;
+const hitsOf = ({ hits, from, to }: Match): number[] => [...hits.subarray(from, to)];
+
+/** The positions of a match's messages of each kind, in order. */
+export function positionsOf(match: Match): { talk: number[]; tools: number[] } {
+  const positions = { talk: [] as number[], tools: [] as number[] };
+  for (const hit of hitsOf(match)) positions[isTalk(hit) ? 'talk' : 'tools'].push(positionOf(hitMessage(hit)));
+  return positions;
+}
+
+function byConversation(hits: Float64Array): Match[] {
+  const matches: Match[] = [];
+  for (let from = 0, to = 0; from < hits.length; from = to) {
+    const conversation = conversationOf(hitMessage(hits[from] ?? 0));
+    const end = firstHitOf(conversation + 1);
+    let talk = 0;
+    for (; to < hits.length && (hits[to] ?? 0) < end; to++) if (isTalk(hits[to] ?? 0)) talk++;
+    matches.push({ conversation, hits, from, to, talk, tools: to - from - talk });
   }
   return matches;
 }
 
-const union = (lists: number[][]): number[] => [...new Set(lists.flat())].sort((a, b) => a - b);
+const withoutSearchCalls = (match: Match): Match[] =>
+  byConversation(Float64Array.from(hitsOf(match).filter((hit) => hitKind(hit) !== HIT_KINDS.searchCall)));
+
+/** Joins what each term matches in one conversation. */
+function joined(parts: Match[]): Match[] {
+  const covering = parts.map(positionsOf).flatMap(({ talk, tools }) => talk[0] ?? tools[0] ?? []);
+  const hits = Float64Array.from(new Set(parts.flatMap(hitsOf))).sort();
+  return byConversation(hits).map((match) => ({ ...match, covering }));
+}
 
 /** Runs queries over the index, a shard at a time. */
 export class Matcher {
@@ -52,14 +66,14 @@ export class Matcher {
 
   constructor(
     private readonly index: WordIndex,
-    private readonly scope: Scope,
+    private readonly scope: Scope = {},
   ) {}
 
   /** Conversations in which one message satisfies the query. */
   async inMessages(query: Query): Promise<Match[]> {
-    const found: Match[][] = [];
-    for (const shard of this.shards()) found.push([...(await this.find(shard, query)).values()]);
-    return found.flat();
+    let found: Match[] = [];
+    for (const shard of this.shards()) found = found.concat(await this.find(shard, query));
+    return found;
   }
 
   /** Conversations that satisfy the query as a whole. */
@@ -68,7 +82,7 @@ export class Matcher {
     for (const shard of this.shards()) {
       const byTerm = new Map<Query, Map<number, Match>>();
       for (const term of [...wantedTerms(query), ...wantedTerms(query, false)])
-        byTerm.set(term, await this.find(shard, term));
+        byTerm.set(term, new Map((await this.find(shard, term)).map((match) => [match.conversation, match])));
       const wanted = wantedTerms(query).flatMap((term) => byTerm.get(term) ?? []);
       for (const conversation of new Set(wanted.flatMap((matches) => [...matches.keys()]))) {
         const holds = (part: Query): boolean => {
@@ -76,14 +90,7 @@ export class Matcher {
           if (part.kind === 'not') return !holds(part.operand);
           return part.kind === 'and' ? part.operands.every(holds) : part.operands.some(holds);
         };
-        if (!holds(query)) continue;
-        const parts = wanted.flatMap((matches) => matches.get(conversation) ?? []);
-        found.push({
-          conversation,
-          talk: union(parts.map(({ talk }) => talk)),
-          tools: union(parts.map(({ tools }) => tools)),
-          covering: parts.flatMap(({ talk, tools }) => talk[0] ?? tools[0] ?? []),
-        });
+        if (holds(query)) found.push(...joined(wanted.flatMap((matches) => matches.get(conversation) ?? [])));
       }
     }
     return found;
@@ -94,12 +101,14 @@ export class Matcher {
     return only === undefined ? [...this.index.shards] : [this.index.shardOf(only) ?? []].flat();
   }
 
-  private async find(shard: Shard, query: Query): Promise<Map<number, Match>> {
+  private async find(shard: Shard, query: Query): Promise<Match[]> {
     if (performance.now() - this.sliceBegan > SLICE_MS) {
-      // A request takes several turns of the event loop to arrive, so one turn would not let it in.
-      await sleep(1);
+      await giveWay();
       this.sliceBegan = performance.now();
     }
-    return group(this.index.hits(shard, toExpression(query), this.scope.only), this.scope);
+    const matches = byConversation(this.index.hits(shard, toExpression(query), this.scope.only));
+    const own = matches.find(({ conversation }) => conversation === this.scope.caller);
+    if (own) matches.splice(matches.indexOf(own), 1, ...withoutSearchCalls(own));
+    return matches;
   }
 }

@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { holds } from '../../test/support/checks';
 import { openCopies } from '../../test/support/copies';
 import { claudeTranscript } from '../../test/support/transcripts';
-import { Matcher } from './matches';
+import { Matcher, positionsOf } from './matches';
 import { parseQuery } from './query';
 
 const WORDS = ['red', 'reef', 'green', 'blue', 'ёж', '失败'];
@@ -50,7 +50,7 @@ const { query: queries } = fc.letrec<any>((tie) => ({
 
 suite('queries', () => {
   let copies;
-  const matcher = () => new Matcher(copies.words, { includes: () => true });
+  const matcher = () => new Matcher(copies.words);
   async function add(...messages) {
     const read = copies.follow('claude', claudeTranscript(copies.folder, '/p').add(...messages).path);
     await read.sync();
@@ -64,8 +64,8 @@ suite('queries', () => {
     assert.ok(copies.words.shards.length > 3);
     await holds(
       fc.asyncProperty(queries, async ({ text, holds: isMatch }: any) => {
-        const found = (await matcher().inMessages(parseQuery(text))).flatMap(({ conversation, talk }) =>
-          talk.map((position) => [conversation, position]),
+        const found = (await matcher().inMessages(parseQuery(text))).flatMap((match) =>
+          positionsOf(match).talk.map((position) => [match.conversation, position]),
         );
         assert.deepEqual(
           found,

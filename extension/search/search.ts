@@ -4,7 +4,7 @@ import type { Excerpt, SearchResults } from '../protocol/search';
 import type { Catalogue } from '../sessions/catalogue';
 import type { SessionRecord, Sessions } from '../sessions/sessions';
 import { Highlighter } from './excerpts';
-import { Matcher, type Match, type Scope } from './matches';
+import { Matcher, positionsOf, type Match } from './matches';
 import { parseQuery, wantedTerms } from './query';
 import { searchableText, type WordIndex } from './wordIndex';
 
@@ -39,13 +39,23 @@ interface Parts {
   words: WordIndex;
 }
 
+interface Scored {
+  match: Match;
+  session: SessionRecord;
+  score: number;
+}
+
+/** What was said ranks above what only a tool printed. */
+const byRank = (a: Scored, b: Scored): number => Math.sign(b.match.talk) - Math.sign(a.match.talk) || b.score - a.score;
+
 const range = (from: number, to: number): number[] => Array.from({ length: to - from }, (_, index) => from + index);
 const inOrder = (positions: number[]): number[] => [...new Set(positions)].sort((a, b) => a - b);
 
 /** Where it first came up, then where it was last talked about, then tool output. */
-function bestPositions({ talk, tools, covering = [] }: Match): number[] {
+function bestPositions(match: Match): number[] {
+  const { talk, tools } = positionsOf(match);
   const best = [
-    ...covering,
+    ...(match.covering ?? []),
     ...talk.slice(0, 1),
     ...talk.slice(-EXCERPTS).reverse(),
     ...tools.slice(-EXCERPTS).reverse(),
@@ -60,33 +70,37 @@ export class Search {
     const { conversations, catalogue, history, words } = this.parts;
     const query = parseQuery(request.query);
     await history.caughtUp();
-    const scope: Scope = {
+    const matcher = new Matcher(words, {
       only: request.session && (request.session.conversation ?? 0),
-      includes: (number) => this.sessionInScope(number, request) !== undefined,
       caller: request.caller?.conversation,
-    };
-    const matcher = new Matcher(words, scope);
-    let matches = query ? await matcher.inMessages(query) : [];
+    });
+    let matches = query ? this.scored(await matcher.inMessages(query), request) : [];
     const widens = query !== undefined && matches.length === 0 && wantedTerms(query).length > 1;
-    if (widens) matches = await matcher.inConversations(query);
+    if (widens) matches = this.scored(await matcher.inConversations(query), request);
 
     const highlighter = new Highlighter(query ? wantedTerms(query) : []);
-    const results = this.ranked(matches, request).map(({ match, session }) => {
-      const positions = bestPositions(match);
-      return {
-        session: catalogue.describe(session),
-        lastActivity: new Date(catalogue.activeAt(session)).toISOString(),
-        matches: match.talk.length + match.tools.length,
-        best: positions[0] ?? 0,
-        snippets: this.excerpts(match.conversation, inOrder(positions), highlighter, EXCERPT_LENGTH),
-        ...(request.context && { context: this.context(match.conversation, positions[0] ?? 0, highlighter) }),
-      };
-    });
-    const skipped: SearchResults['skipped'] = conversations.all().flatMap((conversation) => {
-      const problem = readingProblem(conversation);
-      const session = problem && this.sessionInScope(conversation.number, request);
-      return session ? [{ session: catalogue.describe(session), path: conversation.path, problem }] : [];
-    });
+    const results = matches
+      .sort(byRank)
+      .slice(0, request.limit)
+      .map(({ match, session }) => {
+        const positions = bestPositions(match);
+        return {
+          session: catalogue.describe(session),
+          lastActivity: new Date(catalogue.activeAt(session)).toISOString(),
+          matches: match.talk + match.tools,
+          best: positions[0] ?? 0,
+          snippets: this.excerpts(match.conversation, inOrder(positions), highlighter, EXCERPT_LENGTH),
+          ...(request.context && { context: this.context(match.conversation, positions[0] ?? 0, highlighter) }),
+        };
+      });
+    const skipped: SearchResults['skipped'] = conversations
+      .all()
+      .filter(readingProblem)
+      .flatMap((conversation) => {
+        const problem = readingProblem(conversation);
+        const session = problem && this.sessionInScope(conversation.number, request);
+        return session ? [{ session: catalogue.describe(session), path: conversation.path, problem }] : [];
+      });
     if (!request.session)
       skipped.push(...history.unlistedFiles().map(({ path, problem }) => ({ session: null, path, problem })));
     const level = widens && results.length > 0 ? 'session' : 'message';
@@ -100,19 +114,18 @@ export class Search {
     return archived === 'with' || (archived === 'only') === (owner.archivedAt !== null) ? owner : undefined;
   }
 
-  /** By relevance and recency. What was said ranks above what only a tool printed. */
-  private ranked(matches: Match[], request: SearchRequest): { match: Match; session: SessionRecord }[] {
+  /** The matches in scope, each with a score for its relevance and recency. */
+  private scored(matches: Match[], request: SearchRequest): Scored[] {
     const now = Date.now();
-    return matches
-      .flatMap((match) => {
-        const session = this.sessionInScope(match.conversation, request);
-        if (!session) return [];
-        const relevance = Math.log2(1 + match.talk.length + TOOL_WEIGHT * match.tools.length);
-        const recency = 0.5 ** (Math.max(0, now - this.parts.catalogue.activeAt(session)) / HALF_LIFE_MS);
-        return { match, session, wasSaid: Number(match.talk.length > 0), score: relevance + RECENCY_WEIGHT * recency };
-      })
-      .sort((a, b) => b.wasSaid - a.wasSaid || b.score - a.score)
-      .slice(0, request.limit);
+    const scored: Scored[] = [];
+    for (const match of matches) {
+      const session = this.sessionInScope(match.conversation, request);
+      if (!session) continue;
+      const relevance = Math.log2(1 + match.talk + TOOL_WEIGHT * match.tools);
+      const recency = 0.5 ** (Math.max(0, now - this.parts.catalogue.activeAt(session)) / HALF_LIFE_MS);
+      scored.push({ match, session, score: relevance + RECENCY_WEIGHT * recency });
+    }
+    return scored;
   }
 
   private excerpts(conversation: number, positions: number[], highlighter: Highlighter, length: number): Excerpt[] {

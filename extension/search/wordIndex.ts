@@ -1,7 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { conversationOf, messageId } from '../conversations/messageIds';
 import type { Message, Messages } from '../conversations/messages';
-import { parseJson } from '../platform/json';
 import type { Store } from '../store/store';
 import type { Expression } from './ftsExpression';
 import { indexedText } from './words';
@@ -17,6 +16,8 @@ export const HIT_KINDS = { talk: 0, tool: 1, searchCall: 2 } as const;
 const KIND_COUNT = 4;
 export const hitMessage = (hit: number): number => Math.floor(hit / KIND_COUNT);
 export const hitKind = (hit: number): number => hit - hitMessage(hit) * KIND_COUNT;
+/** No hit of this conversation is lower, and all of those before it are. */
+export const firstHitOf = (conversation: number): number => messageId(conversation, 0) * KIND_COUNT;
 
 export interface Shard {
   first: number;
@@ -55,15 +56,12 @@ export class WordIndex {
   }
 
   /** The hits in one shard, or in one conversation of it, in order. */
-  hits({ first }: Shard, { match, negated }: Expression, conversation?: number): number[] {
+  hits({ first }: Shard, { match, negated }: Expression, conversation?: number): Float64Array {
     const within = conversation === undefined ? '' : 'AND rowid >= ?2 AND rowid < ?3';
-    const bounds =
-      conversation === undefined ? [] : [0, 1].map((next) => messageId(conversation + next, 0) * KIND_COUNT);
+    const bounds = conversation === undefined ? [] : [firstHitOf(conversation), firstHitOf(conversation + 1)];
     const matching = `SELECT rowid FROM words_${first} WHERE words_${first} MATCH ?1 ${within}`;
     const rows = negated ? `SELECT rowid FROM words_${first} WHERE true ${within} EXCEPT ${matching}` : matching;
-    // One string crosses from WASM far faster than one row for each hit.
-    const list = this.store.value<string | null>(`SELECT group_concat(rowid) FROM (${rows})`, match, ...bounds);
-    return parseJson(`[${list ?? ''}]`) as number[];
+    return this.store.numbers(rows, match, ...bounds);
   }
 
   /** A deletion only marks words as gone. This rewrites the shards of these conversations without them, a little at a time. */

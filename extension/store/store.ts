@@ -98,6 +98,10 @@ export class Store {
     return this.open.value(sql, ...params);
   }
 
+  numbers(sql: string, ...params: SqlValue[]): Float64Array {
+    return this.open.numbers(sql, ...params);
+  }
+
   run(sql: string, ...params: SqlValue[]): void {
     this.transaction(() => this.open.all(sql, ...params));
   }

@@ -19,6 +19,17 @@ interface Native {
   sqlite3_clear_bindings(statement: number): number;
 }
 
+// The package has these too, in an object that is slow to read for each row.
+const [OK, NO_MEMORY, ROW, DONE] = [0, 7, 100, 101];
+const [INTEGER, FLOAT, BLOB, NULL] = [1, 2, 4, 5];
+
+const FIRST_NUMBERS = 512;
+
+interface Statement {
+  pointer: number;
+  columns: string[];
+}
+
 interface Engine {
   sqlite: Sqlite3Static;
   vfs: FileVfs;
@@ -35,8 +46,9 @@ export const loadEngine = (): Promise<Engine> =>
  * Values go through the C interface: the package's own wrappers copy text in JavaScript, and drop a leading U+FEFF.
  */
 export class Database {
-  private readonly statements = new Map<string, { pointer: number; columns: string[] }>();
+  private readonly statements = new Map<string, Statement>();
   private readonly native: Native;
+  private readonly freeFunction: number;
   private memory: Buffer = Buffer.alloc(0);
 
   private constructor(
@@ -44,6 +56,7 @@ export class Database {
     private readonly handle: Handle,
   ) {
     this.native = sqlite.wasm.exports as Native;
+    this.freeFunction = sqlite.capi.SQLITE_WASM_DEALLOC;
   }
 
   static async open(file: string, rules: VfsRules): Promise<Database> {
@@ -60,23 +73,32 @@ export class Database {
 
   /** The caller's type describes the columns that its query selects. */
   all<Row>(sql: string, ...params: SqlValue[]): Row[] {
-    const { native } = this;
-    const { capi } = this.sqlite;
-    const { pointer, columns } = this.prepared(sql);
-    const rows: Row[] = [];
-    try {
-      params.forEach((value, index) => this.check(this.bind(pointer, index + 1, value)));
-      for (let code; (code = native.sqlite3_step(pointer)) !== capi.SQLITE_DONE;) {
-        if (code !== capi.SQLITE_ROW) this.check(code);
+    return this.execute(sql, params, ({ pointer, columns }) => {
+      const rows: Row[] = [];
+      while (this.hasRow(this.native.sqlite3_step(pointer))) {
         const row: Record<string, SqlValue> = {};
         columns.forEach((name, column) => (row[name] = this.column(pointer, column)));
         rows.push(row as Row);
       }
       return rows;
-    } finally {
-      native.sqlite3_reset(pointer);
-      native.sqlite3_clear_bindings(pointer);
-    }
+    });
+  }
+
+  /** The first column of each row, for a query with too many rows to make an object of each. */
+  numbers(sql: string, ...params: SqlValue[]): Float64Array {
+    const { sqlite3_step: step, sqlite3_column_double: numberIn } = this.native;
+    return this.execute(sql, params, ({ pointer }) => {
+      let numbers = new Float64Array(FIRST_NUMBERS);
+      let count = 0;
+      for (; this.hasRow(step(pointer)); count++) {
+        if (count === numbers.length) {
+          const full = numbers;
+          (numbers = new Float64Array(count * 2)).set(full);
+        }
+        numbers[count] = numberIn(pointer, 0);
+      }
+      return numbers.subarray(0, count);
+    });
   }
 
   /** The first column of the first row. */
@@ -100,7 +122,20 @@ export class Database {
     return this.memory;
   }
 
-  private prepared(sql: string): { pointer: number; columns: string[] } {
+  private execute<T>(sql: string, params: SqlValue[], readRows: (statement: Statement) => T): T {
+    const { native } = this;
+    const statement = this.prepared(sql);
+    const { pointer } = statement;
+    try {
+      params.forEach((value, index) => this.check(this.bind(pointer, index + 1, value)));
+      return readRows(statement);
+    } finally {
+      native.sqlite3_reset(pointer);
+      native.sqlite3_clear_bindings(pointer);
+    }
+  }
+
+  private prepared(sql: string): Statement {
     let found = this.statements.get(sql);
     if (!found) {
       const statement = this.handle.prepare(sql);
@@ -112,8 +147,7 @@ export class Database {
 
   private bind(statement: number, index: number, value: SqlValue): number {
     const { native } = this;
-    const { capi } = this.sqlite;
-    if (value === null) return capi.SQLITE_OK;
+    if (value === null) return OK;
     if (typeof value === 'number')
       return Number.isInteger(value)
         ? native.sqlite3_bind_int64(statement, index, BigInt(value))
@@ -121,33 +155,28 @@ export class Database {
     // Room for the worst case spares a pass over the text to measure it.
     const room = typeof value === 'string' ? value.length * 3 : value.length;
     const copy = native.sqlite3_malloc(room + 1) >>> 0;
-    if (copy === 0) return capi.SQLITE_NOMEM;
-    const bytes = typeof value === 'string' ? this.heap.write(value, copy, room) : value.copy(this.heap, copy);
-    return native[typeof value === 'string' ? 'sqlite3_bind_text' : 'sqlite3_bind_blob'](
-      statement,
-      index,
-      copy,
-      bytes,
-      capi.SQLITE_WASM_DEALLOC,
-    );
+    if (copy === 0) return NO_MEMORY;
+    return typeof value === 'string'
+      ? native.sqlite3_bind_text(statement, index, copy, this.heap.write(value, copy, room), this.freeFunction)
+      : native.sqlite3_bind_blob(statement, index, copy, value.copy(this.heap, copy), this.freeFunction);
   }
 
   private column(statement: number, column: number): SqlValue {
     const { native } = this;
-    const { capi } = this.sqlite;
     const type = native.sqlite3_column_type(statement, column);
-    if (type === capi.SQLITE_NULL) return null;
-    if (type === capi.SQLITE_INTEGER || type === capi.SQLITE_FLOAT)
-      return native.sqlite3_column_double(statement, column);
+    if (type === NULL) return null;
+    if (type === INTEGER || type === FLOAT) return native.sqlite3_column_double(statement, column);
     const start = native.sqlite3_column_blob(statement, column) >>> 0;
     const end = start + native.sqlite3_column_bytes(statement, column);
-    return type === capi.SQLITE_BLOB
-      ? Buffer.from(this.heap.subarray(start, end))
-      : this.heap.toString('utf8', start, end);
+    return type === BLOB ? Buffer.from(this.heap.subarray(start, end)) : this.heap.toString('utf8', start, end);
+  }
+
+  private hasRow(code: number): boolean {
+    if (code !== ROW && code !== DONE) this.check(code);
+    return code === ROW;
   }
 
   private check(code: number): void {
-    const { capi } = this.sqlite;
-    if (code !== capi.SQLITE_OK) throw new Error(capi.sqlite3_errmsg(this.handle));
+    if (code !== OK) throw new Error(this.sqlite.capi.sqlite3_errmsg(this.handle));
   }
 }
