@@ -12,13 +12,7 @@ const MAX_SHORTENED_LINE_BYTES = 32 * 1024 * 1024;
 const FINGERPRINT_BYTES = 256;
 const MAX_HEAD_RECORDS = 200;
 const LF = 0x0a;
-
-interface Line {
-  /** `undefined` for a line that is not a JSON object. */
-  record: JsonObject | undefined;
-  /** The offset after this line. */
-  end: number;
-}
+const NOT_AN_OBJECT: Change = { kind: 'skipped', problem: 'a line is not a JSON object' };
 
 /** Gathers one line across chunks, in bounded memory. */
 class PartialLine {
@@ -47,45 +41,57 @@ class PartialLine {
   }
 }
 
-function lineOf(text: string, end: number): Line[] {
+/** The lines that end in one chunk of a file. */
+interface Lines {
+  /** `undefined` for a line that is not a JSON object. */
+  records: (JsonObject | undefined)[];
+  /** The offset after the last of them. */
+  end: number;
+  /** The bytes just before `end`, if the chunk holds enough. They are overwritten by the next. */
+  tail?: Buffer;
+}
+
+function addRecord({ records }: Lines, line: string): void {
   // `trim` also takes a byte order mark and a carriage return.
-  const trimmed = text.trim();
-  if (!trimmed) return [];
+  const trimmed = line.trim();
+  if (!trimmed) return;
   const record = parseJson(trimmed);
-  return [{ record: isObject(record) ? record : undefined, end }];
+  records.push(isObject(record) ? record : undefined);
 }
 
 /** The lines from an offset on, a chunk's worth at a time. A half-written last line is left for the next read. */
-async function* linesIn(buffer: Buffer, file: FileHandle, from: number, chunkBytes: number): AsyncGenerator<Line[]> {
+async function* linesIn(buffer: Buffer, file: FileHandle, from: number, chunkBytes: number): AsyncGenerator<Lines> {
   const partial = new PartialLine();
   for (let offset = from; ;) {
     const { bytesRead } = await file.read(buffer, 0, chunkBytes, offset);
+    const lines: Lines = { records: [], end: offset };
     if (bytesRead === 0) {
       const unfinished = partial.take();
       if (unfinished.includes('}\r{')) throw new Error('its lines end in CR alone, and agents write LF');
-      const last = lineOf(unfinished, offset);
-      if (last[0]?.record) yield last;
+      addRecord(lines, unfinished);
+      if (lines.records[0]) yield lines;
       return;
     }
     const chunk = buffer.subarray(0, bytesRead);
     if (offset === 0 && bytesRead > 1 && [0xfffe, 0xfeff].includes(chunk.readUInt16BE(0)))
       throw new Error('the file is UTF-16, and agents write UTF-8');
-    const lines: Line[] = [];
     let start = 0;
     for (let end = chunk.indexOf(LF); end !== -1; start = end + 1, end = chunk.indexOf(LF, start)) {
       if (!partial.isEmpty) partial.add(chunk.subarray(start, end));
-      lines.push(...lineOf(partial.isEmpty ? chunk.toString('utf8', start, end) : partial.take(), offset + end + 1));
+      addRecord(lines, partial.isEmpty ? chunk.toString('utf8', start, end) : partial.take());
     }
     if (start < bytesRead) partial.add(chunk.subarray(start));
+    lines.end += start;
+    if (start >= FINGERPRINT_BYTES) lines.tail = chunk.subarray(start - FINGERPRINT_BYTES, start);
     offset += bytesRead;
-    if (lines.length > 0) yield lines;
+    if (lines.records.length > 0) yield lines;
   }
 }
 
 /** An import opens thousands of files, and a buffer for each would be freed long after its use. */
 const spareBuffers: Buffer[] = [];
 
-async function* linesOf(file: FileHandle, from: number, chunkBytes = CHUNK_BYTES): AsyncGenerator<Line[]> {
+async function* linesOf(file: FileHandle, from: number, chunkBytes = CHUNK_BYTES): AsyncGenerator<Lines> {
   const buffer = spareBuffers.pop() ?? Buffer.allocUnsafe(CHUNK_BYTES);
   try {
     yield* linesIn(buffer, file, from, chunkBytes);
@@ -98,7 +104,8 @@ async function* linesOf(file: FileHandle, from: number, chunkBytes = CHUNK_BYTES
 export async function* recordsOf(path: string, from = 0, chunkBytes = CHUNK_BYTES): AsyncGenerator<JsonObject> {
   const file = await open(path);
   try {
-    for await (const lines of linesOf(file, from, chunkBytes)) for (const { record } of lines) if (record) yield record;
+    for await (const { records } of linesOf(file, from, chunkBytes))
+      for (const record of records) if (record) yield record;
   } finally {
     await file.close();
   }
@@ -142,13 +149,14 @@ export async function* readJsonLines(path: string, cursor: unknown, format: Form
     let recognised = goesOn;
     let begun = goesOn;
     let hasLines = false;
-    for await (const lines of linesOf(file, goesOn ? offset : 0)) {
-      const changes = lines.flatMap(({ record }): Change[] => {
+    for await (const { records, end, tail } of linesOf(file, goesOn ? offset : 0)) {
+      const changes: Change[] = [];
+      for (const record of records) {
         const read = record && format.changesOf(record, memory);
         if (read) recognised = true;
         // Agents add kinds of bookkeeping with each release; only a file with nothing that we know is a new format.
-        return read ?? (record ? [] : [{ kind: 'skipped', problem: 'a line is not a JSON object' }]);
-      });
+        for (const change of read ?? (record ? [] : [NOT_AN_OBJECT])) changes.push(change);
+      }
       hasLines = true;
       // A file that was emptied or overwritten with something else must not take our copy with it.
       if (!begun && !recognised) continue;
@@ -160,10 +168,13 @@ export async function* readJsonLines(path: string, cursor: unknown, format: Form
         }
       }
       begun = true;
-      const end = lines.at(-1)?.end ?? 0;
       yield {
         changes,
-        cursor: { offset: end, fingerprint: await fingerprint(file, end), memory: structuredClone(memory) },
+        cursor: {
+          offset: end,
+          fingerprint: tail ? crc32(tail) : await fingerprint(file, end),
+          memory: structuredClone(memory),
+        },
       };
     }
     if (!begun && hasLines) throw new Error('its format is not one that we know');

@@ -13,7 +13,7 @@ import { Revision } from './revision';
 /** Text that is written at once: little enough that other requests wait only briefly. */
 const SLICE_LENGTH = 300_000;
 /** Text to a commit. Each makes a segment of the word index, and many small ones would have to be merged. */
-const COMMIT_LENGTH = 2_400_000;
+const COMMIT_LENGTH = 4_800_000;
 
 /** Changes, and the fields of the conversation that hold once they are stored. */
 interface Step {
@@ -97,15 +97,17 @@ export class Indexer {
     try {
       for (let wasBusy = false; ;) {
         const [next] = this.urgent.size > 0 ? this.urgent : this.background;
-        if (!next) break;
-        await this.advance(...next);
-        const isIdle = this.urgent.size + this.background.size === 0;
-        if (!isIdle && this.unwrittenLength < SLICE_LENGTH) continue;
-        if (isIdle || this.uncommittedLength + this.unwrittenLength >= COMMIT_LENGTH) this.commit();
-        else this.write();
-        if (!isIdle) await nextTurn();
-        else if (wasBusy) await this.store.emptyLog();
-        wasBusy = !isIdle;
+        if (next) {
+          await this.advance(...next);
+          if (this.unwrittenLength < SLICE_LENGTH) continue;
+          await this.writeSlice();
+          wasBusy = true;
+        } else {
+          this.commit();
+          if (!wasBusy) break;
+          wasBusy = false;
+          await this.store.emptyLog();
+        }
       }
     } catch (error) {
       this.abandon(error);
@@ -126,6 +128,8 @@ export class Indexer {
     } else if (job.again) {
       Object.assign(job, { steps: undefined, again: false });
     } else {
+      // A job that waited long is in V8's old space, from where even a dead one keeps its last text alive.
+      job.steps = undefined;
       this.background.delete(number);
       this.awaitingCommit.push(...job.waiters);
       return isUrgent ? this.commit() : undefined;
@@ -157,10 +161,17 @@ export class Indexer {
     }
   }
 
+  private async writeSlice(): Promise<void> {
+    this.write();
+    if (this.uncommittedLength < COMMIT_LENGTH) return nextTurn();
+    await this.store.commitInSteps();
+    this.commit();
+  }
+
   private write(): void {
     if (this.unwritten.size === 0) return;
     const pending = [...this.unwritten].sort(([a], [b]) => a - b);
-    this.unwritten.clear();
+    this.unwritten = new Map();
     this.uncommittedLength += this.unwrittenLength;
     this.unwrittenLength = 0;
     this.store.stage(() => {

@@ -83,11 +83,21 @@ export class Revision {
     return this.conversation;
   }
 
-  private add({ key, time }: { key?: string; time?: number }, fields: Omit<Message, 'id' | 'time'>): void {
+  private add(
+    { key, time }: { key?: string; time?: number },
+    { role, tool, text, result }: Omit<Message, 'id' | 'time'>,
+  ): void {
     const { conversation } = this;
     if (conversation.count >= MAX_MESSAGES)
       return this.apply({ kind: 'skipped', problem: `it has over ${MAX_MESSAGES} messages` });
-    const message = { id: messageId(conversation.number, conversation.count++), time: time ?? null, ...fields };
+    const message = {
+      id: messageId(conversation.number, conversation.count++),
+      role,
+      time: time ?? null,
+      tool,
+      text,
+      result,
+    };
     conversation.lastAt = Math.max(conversation.lastAt, time ?? 0);
     this.held.push(message);
     if (key) this.heldKeys.set(key, conversation.count - 1);

@@ -18,7 +18,7 @@ import { dataFolderUnusable } from './errors';
 const START_INTERVAL_MS = 1500;
 
 /** An import makes much short-lived garbage, for which V8 would otherwise take a hundred megabytes. */
-const SERVER_FLAGS = ['--max-semi-space-size=16', '--heap-growing-percent=70', '--single-threaded-gc'];
+const SERVER_FLAGS = ['--max-semi-space-size=8', '--heap-growing-percent=70', '--single-threaded-gc'];
 
 export const currentRuntimeFile = (paths: Paths): string => join(paths.runtimes, 'current.json');
 export const startingMark = (paths: Paths): string => join(paths.run, 'starting');

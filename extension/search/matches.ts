@@ -5,7 +5,7 @@ import { wantedTerms, type Query } from './query';
 import { firstHitOf, HIT_KINDS, hitKind, hitMessage, type Shard, type WordIndex } from './wordIndex';
 
 /** How long a search may run before other requests get a turn. */
-const SLICE_MS = 25;
+const SLICE_MS = 10;
 
 export interface Scope {
   /** Keeps to one conversation. */

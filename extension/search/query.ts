@@ -1,5 +1,6 @@
 import { usage } from '../protocol/errors';
-import { splitCamelCase, wordsOf } from './words';
+import { splitCamelCase } from './names';
+import { wordsOf } from './words';
 
 const MAX_WORDS = 500;
 /** Deeper parentheses are text. SQLite's own parser gives up at about a hundred. */

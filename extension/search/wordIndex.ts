@@ -6,7 +6,7 @@ import type { Expression } from './ftsExpression';
 import { indexedText } from './words';
 
 /** Text per table. SQLite cannot pause a query or a merge, so this bounds how long either blocks the server. */
-const SHARD_LENGTH = 48_000_000;
+const SHARD_LENGTH = 30_000_000;
 const PURGE_STEP_PAGES = 200;
 /** Fewer, larger merges than FTS5's default, and one segment for each transaction. */
 const FTS_SETTINGS = { automerge: 24, crisismerge: 48, hashsize: 16 * 1024 * 1024 };
@@ -91,21 +91,19 @@ export class WordIndex {
   }
 
   private writeHeld(): void {
-    const grown = new Set<Shard>();
+    // Each shard that grows, with its statement: the same string is found among those prepared faster than an equal one.
+    const inserts = new Map<Shard, string>();
     for (const message of this.held.splice(0)) {
       const conversation = conversationOf(message.id);
       const text = searchableText(message);
       const shard = this.writableShard(conversation);
-      this.store.run(
-        `INSERT INTO words_${shard.first} (rowid, words) VALUES (?, ?)`,
-        message.id * KIND_COUNT + kindOf(message),
-        indexedText(text),
-      );
+      const insert = inserts.get(shard) ?? `INSERT INTO words_${shard.first} (rowid, words) VALUES (?, ?)`;
+      this.store.run(insert, message.id * KIND_COUNT + kindOf(message), indexedText(text));
       shard.last = Math.max(shard.last, conversation);
       shard.length += text.length;
-      grown.add(shard);
+      inserts.set(shard, insert);
     }
-    for (const { first, last, length } of grown)
+    for (const { first, last, length } of inserts.keys())
       this.store.run('INSERT OR REPLACE INTO word_shards VALUES (?, ?, ?)', first, last, length);
   }
 

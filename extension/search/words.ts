@@ -1,6 +1,7 @@
 import { withoutEscapes } from '../platform/plainText';
+import { copyNames, NAME_BYTES_PER_BYTE } from './names';
 
-// The index splits at ASCII punctuation and folds ASCII case. Every other rule is here, for texts and queries alike.
+// The index splits at ASCII punctuation and folds ASCII case. Every other rule is here and in names.ts, for texts and queries alike.
 // Changing one needs a migration that rebuilds the index.
 
 /** Lower-case Russian needs no more work than ASCII does. */
@@ -14,11 +15,9 @@ const SEPARATOR = /[^\p{L}\p{N}\p{M}]|[\ufe00-\ufe0f]/gu;
 const UNSPACED = /[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}]/gu;
 const WORD = /[a-z0-9\x80-\uffff]+/g;
 
-const CAMEL_JOINT = /[a-z0-9][A-Z]|[A-Z][A-Z][a-z]/g;
-/** Longer runs are hashes and encoded data, whose "parts" would only swell the index. */
-const MAX_NAME_LENGTH = 64;
-/** A word that no text yields, so that no phrase runs from one name into the next. */
-const NAME_BREAK = ' \u00b7 ';
+const SPACE = 0x20;
+const MAX_BYTES_PER_UNIT = 3;
+const SCRATCH_BYTES = 1024 * 1024;
 
 /** One spelling for a letter's cases, widths and (in Latin) accents. */
 export function fold(text: string): string {
@@ -26,11 +25,19 @@ export function fold(text: string): string {
   return lower.normalize('NFD').replace(LATIN_ACCENT, '').normalize('NFC').replaceAll('ё', 'е').replaceAll('ς', 'σ');
 }
 
+/** A space around each character. Splitting the text would make a string of each, which is several times slower. */
+function spacedOut(run: string): string {
+  const spaced = Buffer.alloc(run.length * 4 + 2, ' ', 'utf16le');
+  for (let at = 0; at < run.length; at++) spaced.writeUInt16LE(run.charCodeAt(at), at * 4 + 2);
+  return spaced.toString('utf16le');
+}
+
 function normaliseRun(run: string): string {
   if (!NEEDS_FOLDING.test(run)) return run;
-  if (PLAIN_HAN.test(run)) return ` ${run.split('').join(' ')} `;
+  if (PLAIN_HAN.test(run)) return spacedOut(run);
   // Symbols go first, or folding would spell "™" as a word.
-  return fold(run.replace(SEPARATOR, ' ')).replace(SEPARATOR, ' ').replace(UNSPACED, ' $& ');
+  const letters = run.replace(SEPARATOR, ' ');
+  return NEEDS_FOLDING.test(letters) ? fold(letters).replace(SEPARATOR, ' ').replace(UNSPACED, ' $& ') : letters;
 }
 
 function normalise(text: string): string {
@@ -39,44 +46,18 @@ function normalise(text: string): string {
 
 export const wordsOf = (text: string): string[] => normalise(withoutEscapes(text)).toLowerCase().match(WORD) ?? [];
 
-/** By character code: 1 for a lower-case letter or digit, 2 for a capital, 0 for any other. */
-const CASES = Uint8Array.from({ length: 128 }, (_, code) =>
-  /[a-z0-9]/.test(String.fromCharCode(code)) ? 1 : /[A-Z]/.test(String.fromCharCode(code)) ? 2 : 0,
-);
-const caseAt = (text: string, at: number): number =>
-  at >= 0 && at < text.length && text.charCodeAt(at) < 128 ? (CASES[text.charCodeAt(at)] ?? 0) : 0;
+/** Serves for all but long texts, so that an import allocates little for each message. */
+const scratch = Buffer.allocUnsafeSlow(SCRATCH_BYTES);
 
-/** Puts a space at each joint of a camelCase name: `parseHTTPResponse` has two. */
-export function splitCamelCase(text: string): string {
-  let split = '';
-  let from = 0;
-  for (let at = 1; at < text.length; at++) {
-    if (caseAt(text, at) !== 2) continue;
-    const before = caseAt(text, at - 1);
-    if (before === 1 || (before === 2 && caseAt(text, at + 1) === 1 && text.charCodeAt(at + 1) >= 97))
-      split += `${text.slice(from, (from = at))} `;
-  }
-  return split + text.slice(from);
-}
-
-/** Each distinct camelCase name in the text. */
-function namesIn(text: string): Set<string> {
-  const names = new Set<string>();
-  for (CAMEL_JOINT.lastIndex = 0; CAMEL_JOINT.test(text);) {
-    let start = CAMEL_JOINT.lastIndex;
-    let end = start;
-    while (caseAt(text, start - 1)) start--;
-    while (caseAt(text, end)) end++;
-    if (end - start <= MAX_NAME_LENGTH) names.add(text.slice(start, end));
-    CAMEL_JOINT.lastIndex = end;
-  }
-  return names;
-}
-
-/** What the index is given for a text: its words, then the parts of its names. */
-export function indexedText(raw: string): string {
+/** What the index is given for a text, in UTF-8: its words, then the parts of its names. The next call overwrites it. */
+export function indexedText(raw: string): Buffer {
   const text = withoutEscapes(raw);
-  let indexed = normalise(text);
-  for (const name of namesIn(text)) indexed += NAME_BREAK + splitCamelCase(name);
-  return indexed;
+  const normalised = normalise(text);
+  // Names come from the text as it was written, since folding changes case. If that differs, it goes first and is cut off.
+  const room = (text.length + normalised.length) * MAX_BYTES_PER_UNIT + text.length * NAME_BYTES_PER_BYTE + 2;
+  const buffer = room <= scratch.length ? scratch : Buffer.allocUnsafe(room);
+  const textEnd = buffer.write(text, 1) + 2;
+  buffer[0] = buffer[textEnd - 1] = SPACE;
+  const [start, end] = normalised === text ? [0, textEnd] : [textEnd, textEnd + buffer.write(normalised, textEnd)];
+  return buffer.subarray(start, copyNames(buffer.subarray(0, textEnd), buffer, end));
 }

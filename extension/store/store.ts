@@ -2,7 +2,9 @@ import { constants, copyFileSync, existsSync } from 'node:fs';
 import { copyFile, open, rename, rm, stat } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { errorCode, ifMissing, NotOwnerError } from '../platform/failures';
+import { giveWay } from '../platform/giveWay';
 import { parseJson } from '../platform/json';
+import { logFailure } from '../platform/log';
 import { damagedStore, dataFolderUnusable, newerStore } from '../protocol/errors';
 import { Database, type SqlValue } from '../platform/sqlite/database';
 import { MIGRATIONS } from './migrations';
@@ -11,9 +13,11 @@ import { scrubPage } from './scrubPage';
 /** A native `sqlite3` sees none of our locks, and on exit would delete a live log that bore SQLite's usual name. */
 export const LOG_SUFFIX = '-log';
 
-const CHECKPOINT_PAGES = 500;
+const CHECKPOINT_PAGES = 750;
+/** A log that is written over is cheaper than one that is cut and grown again. */
+const KEPT_LOG_BYTES = 16 * 1024 * 1024;
 const SETTINGS = `PRAGMA page_size = 16384; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
-  PRAGMA cache_size = -8192; PRAGMA temp_store = MEMORY; PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 1048576;
+  PRAGMA cache_size = -12288; PRAGMA temp_store = MEMORY; PRAGMA secure_delete = ON; PRAGMA journal_size_limit = ${KEPT_LOG_BYTES};
   PRAGMA wal_autocheckpoint = ${CHECKPOINT_PAGES}`;
 /** Where the header says that a file needs a log, which a plain copy does not. */
 const JOURNAL_MODE_OFFSET = 18;
@@ -103,7 +107,8 @@ export class Store {
   }
 
   run(sql: string, ...params: SqlValue[]): void {
-    this.transaction(() => this.open.all(sql, ...params));
+    if (this.isWorking) this.open.all(sql, ...params);
+    else this.transaction(() => this.run(sql, ...params));
   }
 
   /** A call inside another joins it. */
@@ -141,6 +146,19 @@ export class Store {
     });
     this.followers = undefined;
     for (const { announce } of followers) announce?.();
+  }
+
+  /** Commits much staged work, and lets other requests in between the three long steps of that. */
+  async commitInSteps(): Promise<void> {
+    await giveWay();
+    // At a savepoint, full-text tables write out what they hold in memory.
+    if (this.followers) this.stage(() => this.open.script('SAVEPOINT held; RELEASE held'));
+    await giveWay();
+    this.commit();
+    await giveWay();
+    // Not awaited, since a backup may have the main file for long. The next commit reports any lasting failure.
+    this.inTurn(() => Promise.resolve(this.checkpoint('PASSIVE'))).catch(logFailure);
+    await giveWay();
   }
 
   private orUndo<T>(step: () => T): T {
@@ -219,11 +237,11 @@ export class Store {
     return `${this.file}.v${version}.bak`;
   }
 
-  /** Folds the log into the main file and empties it. */
-  private checkpoint(): void {
+  /** Folds the log into the main file, and with TRUNCATE empties it. */
+  private checkpoint(mode: 'TRUNCATE' | 'PASSIVE' = 'TRUNCATE'): void {
     this.commit();
     this.checkOwner();
-    this.open.all('PRAGMA wal_checkpoint(TRUNCATE)');
+    this.open.all(`PRAGMA wal_checkpoint(${mode})`);
   }
 
   close(): void {
