@@ -19,8 +19,10 @@ type Row = Omit<Message, 'role' | 'result'> & { role: 0 | 1 | 2; result: string 
 
 /** A few long results hold much of all text, and are seldom read. */
 const DEFLATE_FROM_LENGTH = 3000;
+/** zlib's last chunk lives until a full collection, and at its default size an import would hold 15 MB of them. */
+const DEFLATE_OPTIONS = { level: 1, chunkSize: 2048 };
 const packed = (result: string | null): Row['result'] =>
-  result && result.length >= DEFLATE_FROM_LENGTH ? deflateRawSync(result, { level: 1 }) : result;
+  result && result.length >= DEFLATE_FROM_LENGTH ? deflateRawSync(result, DEFLATE_OPTIONS) : result;
 const unpacked = (result: Row['result']): string | null =>
   Buffer.isBuffer(result) ? inflateRawSync(result).toString() : result;
 
