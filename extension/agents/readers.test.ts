@@ -6,6 +6,7 @@ import { holds } from '../../test/support/checks';
 import { useCopies } from '../../test/support/copies';
 import { claudeTranscript, jsonLines } from '../../test/support/transcripts';
 import { writeFile } from '../../test/support/world';
+import { codexReader } from './codex/read';
 import { LongLine } from './longLine';
 
 suite('reading transcripts', () => {
@@ -131,6 +132,22 @@ suite('reading transcripts', () => {
         'shell: ls => a.txt',
         'assistant: done',
       ]);
+  });
+
+  test("a Codex thread's latest rollout is found, whichever day's folder holds it", async () => {
+    // This id was made at 12:15 UTC on 2 January 2027.
+    const [thread, rewind] = ['01a2d653-2a1c-70f1-999e-6b67b821c26d', '01a3d653-2a1c-70f1-999e-6b67b821c26d'];
+    const untimed = '11111111-1111-4111-8111-111111111111';
+    for (const [id, folder, name] of [
+      [thread, 'sessions/2027/01/01', thread],
+      [thread, 'sessions/2027/02/01', `${thread}_${rewind}`],
+      [untimed, 'sessions/2025/05/01', untimed],
+      [rewind.replace('6b', '7b'), 'archived_sessions', rewind.replace('6b', '7b')],
+    ]) {
+      const path = writeFile(join(copies.folder, folder, `rollout-2027-01-01T00-00-00-${name}.jsonl`), '');
+      assert.equal(await codexReader.locate(copies.folder, id), path);
+    }
+    assert.equal(await codexReader.locate(copies.folder, thread.replace('6b', '8b')), undefined);
   });
 
   test("Pi's conversation is the path to its last entry, however the tree grew", async () => {

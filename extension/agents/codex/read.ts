@@ -10,6 +10,7 @@ import { codexChanges } from './records';
 
 const FOLDERS = { sessions: 3, archived_sessions: 3 };
 const INHERITED_BATCH = 200;
+const DAY_MS = 24 * 60 * 60 * 1000;
 
 /** A rewind starts a new rollout of the same thread, named `<thread>_<rollout>`; the first has only the thread's id. */
 const ROLLOUT_NAME = /^rollout-.*?([\da-f-]{36})(?:_([\da-f-]{36}))?\.jsonl$/;
@@ -20,13 +21,32 @@ interface Rollout {
   id: string;
 }
 
-/** Oldest first within a thread, since Codex's ids begin with the time. */
-async function listRollouts(home: string): Promise<Rollout[]> {
+/** The day before a version 7 id was made, in any time zone, as Codex names its folders. Older ids hold no time. */
+function earliestDay(id: string): string[] {
+  const [, high, low] = /^([\da-f]{8})-([\da-f]{4})-7/.exec(id) ?? [];
+  return high && low ? new Date(parseInt(high + low, 16) - DAY_MS).toISOString().slice(0, 10).split('-') : [];
+}
+
+/** The files whose names hold an id. Folders of years, months and days from before `since` are not opened. */
+async function filesNaming(id: string, folder: string, since: string[]): Promise<string[]> {
+  const [earliest, ...within] = since;
+  const files: string[] = [];
+  for (const entry of await readdir(folder, { withFileTypes: true }).catch(ifMissing([]))) {
+    const { name } = entry;
+    if (name.includes(id)) files.push(join(folder, name));
+    else if (entry.isDirectory() && !(Number(name) < Number(earliest)))
+      files.push(...(await filesNaming(id, join(folder, name), name === earliest ? within : [])));
+  }
+  return files;
+}
+
+/** The rollouts of a thread, or the one with this id. Oldest first, since Codex's ids begin with the time. */
+async function rolloutsNaming(home: string, wanted: string): Promise<Rollout[]> {
   const rollouts: Rollout[] = [];
-  for (const folder of Object.keys(FOLDERS).map((name) => join(home, name)))
-    for (const name of await readdir(folder, { recursive: true }).catch(ifMissing([]))) {
-      const [, thread, id = thread] = ROLLOUT_NAME.exec(basename(name)) ?? [];
-      if (thread && id) rollouts.push({ path: join(folder, name), thread, id });
+  for (const folder of Object.keys(FOLDERS))
+    for (const path of await filesNaming(wanted, join(home, folder), earliestDay(wanted))) {
+      const [, thread, id = thread] = ROLLOUT_NAME.exec(basename(path)) ?? [];
+      if (thread && id) rollouts.push({ path, thread, id });
     }
   return rollouts.sort((a, b) => (a.id < b.id ? -1 : 1));
 }
@@ -36,7 +56,7 @@ async function* inheritedBy(home: string, path: string, visited: string[]): Asyn
   const base = asObject(asObject((await firstRecord(path))?.payload).history_base);
   const parentId = asString(base.thread_id);
   if (!parentId || visited.includes(parentId)) return;
-  const parent = (await listRollouts(home)).find(({ id }) => id === parentId)?.path;
+  const parent = (await rolloutsNaming(home, parentId)).find(({ id }) => id === parentId)?.path;
   if (!parent) {
     yield [{ kind: 'skipped', problem: `its first part is in ${parentId}, which Codex has deleted` }];
     return;
@@ -88,7 +108,7 @@ export const codexReader: Reader = {
   transcriptOf: (file) => (/^rollout-.*\.jsonl$/.test(basename(file)) ? file : undefined),
   identify,
   readTitle,
-  locate: async (home, id) => (await listRollouts(home)).findLast(({ thread }) => thread === id)?.path,
+  locate: async (home, id) => (await rolloutsNaming(home, id)).findLast(({ thread }) => thread === id)?.path,
   read: ({ home, path }, cursor) =>
     readJsonLines(path, cursor, { changesOf: codexChanges, inherited: () => inheritedBy(home, path, []) }),
 };
