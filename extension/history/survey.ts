@@ -21,16 +21,19 @@ export interface Sighting extends ConversationPlace {
   isUnplaced: boolean;
 }
 
+/** `agent` is set where the file is another's than the reader's, in a folder and a format that the two share. */
+type Identified = Found & { agent?: string };
+
 /** Says which conversations a transcript holds, reading as little of it as will tell. */
 export class Survey {
   /** Databases that could not be listed, and why. */
   readonly unlisted = new Map<string, { agent: string; problem: string }>();
   private readonly places = new Map<string, Promise<{ cwd: string; project: string }>>();
-  private readonly identified = new Map<string, Found>();
+  private readonly identified = new Map<string, Identified>();
 
   constructor(private readonly conversations: Conversations) {
-    for (const { path, id, cwd, parent } of conversations.all())
-      if (path && !isDatabase(path)) this.identified.set(path, { id, cwd, parent: parent ?? undefined });
+    for (const { path, agent, id, cwd, parent } of conversations.all())
+      if (path && !isDatabase(path)) this.identified.set(path, { agent, id, cwd, parent: parent ?? undefined });
   }
 
   async look(transcript: Transcript): Promise<Sighting[]> {
@@ -41,12 +44,12 @@ export class Survey {
     for (const found of await this.identify(transcript)) {
       const content = found.cwd ? 'messages' : await this.contentOf(transcript, found.id);
       if (content === 'nothing yet') continue;
-      const known = this.conversations.find(reader.name, found.id);
+      const { agent = reader.name, id, parent = null } = found;
+      const known = this.conversations.find(agent, id);
       const { cwd, project } = known ?? (await this.placeOf(found.cwd ?? home));
       const stamp = found.stamp ?? fileStamp(stats);
-      const { id, parent = null } = found;
       sightings.push({
-        agent: reader.name,
+        agent,
         id,
         home,
         path,
@@ -61,7 +64,7 @@ export class Survey {
     return sightings;
   }
 
-  private async identify({ reader, path }: Transcript): Promise<Found[]> {
+  private async identify({ reader, path }: Transcript): Promise<Identified[]> {
     const known = this.identified.get(path);
     if (known) return [known];
     try {

@@ -63,6 +63,7 @@ suite('finding history', () => {
       { type: 'event_msg', payload: { type: 'user_message', message: 'hi' } },
     );
     at('pi/sessions/p/a.jsonl', ...pi);
+    at('pi/sessions/p/b.jsonl', { type: 'title', title: '' }, { ...pi[0], id: 'beside Pi' }, pi[1]);
     at('omp/agent/sessions/p/a.jsonl', ...pi);
     at('copilot/session-state/a/events.jsonl', { type: 'user.message', data: { content: 'hi' } });
     at('grok/sessions/%2Fp/a/updates.jsonl', {
@@ -85,7 +86,7 @@ suite('finding history', () => {
       claude: 1,
       codex: 1,
       pi: 1,
-      omp: 1,
+      omp: 2,
       copilot: 1,
       grok: 1,
       kiro: 1,

@@ -51,11 +51,15 @@ async function* read({ path }: Source, saved: unknown): AsyncGenerator<Batch> {
   } while (hasBranched(cursor));
 }
 
-async function identify(path: string): Promise<Found[]> {
+async function identify(path: string): Promise<(Found & { agent?: string })[]> {
   // OMP puts a title before the header, and a subagent's file in a folder named like its parent's.
-  const header = await firstRecord(path, ({ type }) => type === 'session');
+  let agent: string | undefined;
+  const header = await firstRecord(path, ({ type }) => {
+    if (type === 'title') agent = ompReader.name;
+    return type === 'session';
+  });
   const id = asString(header?.id) ?? SESSION_NAME.exec(basename(path))?.[1] ?? basename(path, '.jsonl');
-  return [{ id, cwd: asString(header?.cwd), parent: SESSION_NAME.exec(basename(dirname(path)))?.[1] }];
+  return [{ agent, id, cwd: asString(header?.cwd), parent: SESSION_NAME.exec(basename(dirname(path)))?.[1] }];
 }
 
 const format = {
@@ -77,6 +81,6 @@ export const ompReader: Reader = {
   ...format,
   name: 'omp',
   title: 'OMP',
-  // It reads Pi's variable too. Files there are listed once, as Pi's.
+  // It reads Pi's variable too. Pi's reader finds the files there, and knows OMP's by their title.
   home: { variable: 'PI_CONFIG_DIR', fallback: '.omp', within: 'agent' },
 };
