@@ -104,9 +104,10 @@ export class Indexer {
           wasBusy = true;
         } else {
           this.commit();
-          if (!wasBusy) break;
+          if (wasBusy) await this.store.emptyLog();
           wasBusy = false;
-          await this.store.emptyLog();
+          // Whoever heard of the commit may have asked for more.
+          if (this.urgent.size + this.background.size === 0) break;
         }
       }
     } catch (error) {
