@@ -10,9 +10,9 @@ interface Native {
   sqlite3_bind_blob(statement: number, index: number, blob: number, bytes: number, free: number): number;
   sqlite3_bind_int64(statement: number, index: number, value: bigint): number;
   sqlite3_bind_double(statement: number, index: number, value: number): number;
-  sqlite3_step(statement: number): number;
+  sqlite3_step(this: void, statement: number): number;
   sqlite3_column_type(statement: number, column: number): number;
-  sqlite3_column_double(statement: number, column: number): number;
+  sqlite3_column_double(this: void, statement: number, column: number): number;
   sqlite3_column_blob(statement: number, column: number): number;
   sqlite3_column_bytes(statement: number, column: number): number;
   sqlite3_reset(statement: number): number;
