@@ -1,13 +1,12 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { conversationOf, messageId } from '../conversations/messageIds';
 import type { Message, Messages } from '../conversations/messages';
-import { parseJson } from '../platform/json';
 import type { Store } from '../store/store';
 import type { Expression } from './ftsExpression';
 import { indexedText } from './words';
 
 /** Text per table. SQLite cannot pause a query or a merge, so this bounds how long either blocks the server. */
-const SHARD_LENGTH = 48_000_000;
+const SHARD_LENGTH = 30_000_000;
 const PURGE_STEP_PAGES = 200;
 /** Fewer, larger merges than FTS5's default, and one segment for each transaction. */
 const FTS_SETTINGS = { automerge: 24, crisismerge: 48, hashsize: 16 * 1024 * 1024 };
@@ -17,6 +16,8 @@ export const HIT_KINDS = { talk: 0, tool: 1, searchCall: 2 } as const;
 const KIND_COUNT = 4;
 export const hitMessage = (hit: number): number => Math.floor(hit / KIND_COUNT);
 export const hitKind = (hit: number): number => hit - hitMessage(hit) * KIND_COUNT;
+/** No hit of this conversation is lower, and all of those before it are. */
+export const firstHitOf = (conversation: number): number => messageId(conversation, 0) * KIND_COUNT;
 
 export interface Shard {
   first: number;
@@ -55,15 +56,12 @@ export class WordIndex {
   }
 
   /** The hits in one shard, or in one conversation of it, in order. */
-  hits({ first }: Shard, { match, negated }: Expression, conversation?: number): number[] {
+  hits({ first }: Shard, { match, negated }: Expression, conversation?: number): Float64Array {
     const within = conversation === undefined ? '' : 'AND rowid >= ?2 AND rowid < ?3';
-    const bounds =
-      conversation === undefined ? [] : [0, 1].map((next) => messageId(conversation + next, 0) * KIND_COUNT);
+    const bounds = conversation === undefined ? [] : [firstHitOf(conversation), firstHitOf(conversation + 1)];
     const matching = `SELECT rowid FROM words_${first} WHERE words_${first} MATCH ?1 ${within}`;
     const rows = negated ? `SELECT rowid FROM words_${first} WHERE true ${within} EXCEPT ${matching}` : matching;
-    // One string crosses from WASM far faster than one row for each hit.
-    const list = this.store.value<string | null>(`SELECT group_concat(rowid) FROM (${rows})`, match, ...bounds);
-    return parseJson(`[${list ?? ''}]`) as number[];
+    return this.store.numbers(rows, match, ...bounds);
   }
 
   /** A deletion only marks words as gone. This rewrites the shards of these conversations without them, a little at a time. */
@@ -93,21 +91,19 @@ export class WordIndex {
   }
 
   private writeHeld(): void {
-    const grown = new Set<Shard>();
+    // Each shard that grows, with its statement: the same string is found among those prepared faster than an equal one.
+    const inserts = new Map<Shard, string>();
     for (const message of this.held.splice(0)) {
       const conversation = conversationOf(message.id);
       const text = searchableText(message);
       const shard = this.writableShard(conversation);
-      this.store.run(
-        `INSERT INTO words_${shard.first} (rowid, words) VALUES (?, ?)`,
-        message.id * KIND_COUNT + kindOf(message),
-        indexedText(text),
-      );
+      const insert = inserts.get(shard) ?? `INSERT INTO words_${shard.first} (rowid, words) VALUES (?, ?)`;
+      this.store.run(insert, message.id * KIND_COUNT + kindOf(message), indexedText(text));
       shard.last = Math.max(shard.last, conversation);
       shard.length += text.length;
-      grown.add(shard);
+      inserts.set(shard, insert);
     }
-    for (const { first, last, length } of grown)
+    for (const { first, last, length } of inserts.keys())
       this.store.run('INSERT OR REPLACE INTO word_shards VALUES (?, ?, ?)', first, last, length);
   }
 

@@ -2,7 +2,9 @@ import { constants, copyFileSync, existsSync } from 'node:fs';
 import { copyFile, open, rename, rm, stat } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { errorCode, ifMissing, NotOwnerError } from '../platform/failures';
+import { giveWay } from '../platform/giveWay';
 import { parseJson } from '../platform/json';
+import { logFailure } from '../platform/log';
 import { damagedStore, dataFolderUnusable, newerStore } from '../protocol/errors';
 import { Database, type SqlValue } from '../platform/sqlite/database';
 import { MIGRATIONS } from './migrations';
@@ -11,9 +13,11 @@ import { scrubPage } from './scrubPage';
 /** A native `sqlite3` sees none of our locks, and on exit would delete a live log that bore SQLite's usual name. */
 export const LOG_SUFFIX = '-log';
 
-const CHECKPOINT_PAGES = 500;
+const CHECKPOINT_PAGES = 750;
+/** A log that is written over is cheaper than one that is cut and grown again. */
+const KEPT_LOG_BYTES = 16 * 1024 * 1024;
 const SETTINGS = `PRAGMA page_size = 16384; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
-  PRAGMA cache_size = -8192; PRAGMA temp_store = MEMORY; PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 1048576;
+  PRAGMA cache_size = -12288; PRAGMA temp_store = MEMORY; PRAGMA secure_delete = ON; PRAGMA journal_size_limit = ${KEPT_LOG_BYTES};
   PRAGMA wal_autocheckpoint = ${CHECKPOINT_PAGES}`;
 /** Where the header says that a file needs a log, which a plain copy does not. */
 const JOURNAL_MODE_OFFSET = 18;
@@ -30,10 +34,10 @@ interface Follower {
 /** The durable state. Every write is inside a transaction that is on disk before it returns. */
 export class Store {
   private state: 'open' | 'fenced' | 'closed' = 'open';
-  /** Those of the open transaction. */
-  private staged: Follower[] | undefined;
-  /** The same, while work is being done in it. */
+  /** Those of the open transaction, if there is one. */
   private followers: Follower[] | undefined;
+  /** False between the parts of a staged transaction. */
+  private isWorking = false;
   private fileFailure: unknown;
   /** Work that needs the main file to itself, in turn. */
   private fileWork: Promise<unknown> = Promise.resolve();
@@ -98,13 +102,18 @@ export class Store {
     return this.open.value(sql, ...params);
   }
 
+  numbers(sql: string, ...params: SqlValue[]): Float64Array {
+    return this.open.numbers(sql, ...params);
+  }
+
   run(sql: string, ...params: SqlValue[]): void {
-    this.transaction(() => this.open.all(sql, ...params));
+    if (this.isWorking) this.open.all(sql, ...params);
+    else this.transaction(() => this.run(sql, ...params));
   }
 
   /** A call inside another joins it. */
   transaction<T>(work: () => T): T {
-    if (this.followers) return work();
+    if (this.isWorking) return work();
     this.commit();
     const result = this.stage(work);
     this.commit();
@@ -118,8 +127,9 @@ export class Store {
   stage<T>(work: () => T): T {
     return this.orUndo(() => {
       this.checkOwner();
-      if (!this.staged) this.open.all('BEGIN');
-      const followers = (this.followers = this.staged ??= []);
+      if (!this.followers) this.open.all('BEGIN');
+      const followers = (this.followers ??= []);
+      this.isWorking = true;
       const firstOwn = followers.length;
       const result = work();
       for (let at = firstOwn; at < followers.length; at++) followers[at]?.finish?.();
@@ -128,14 +138,27 @@ export class Store {
   }
 
   commit(): void {
-    const { staged } = this;
-    if (!staged) return;
+    const { followers } = this;
+    if (!followers) return;
     this.orUndo(() => {
       this.checkOwner();
       this.open.all('COMMIT');
     });
-    this.staged = undefined;
-    for (const { announce } of staged) announce?.();
+    this.followers = undefined;
+    for (const { announce } of followers) announce?.();
+  }
+
+  /** Commits much staged work, and lets other requests in between the three long steps of that. */
+  async commitInSteps(): Promise<void> {
+    await giveWay();
+    // At a savepoint, full-text tables write out what they hold in memory.
+    if (this.followers) this.stage(() => this.open.script('SAVEPOINT held; RELEASE held'));
+    await giveWay();
+    this.commit();
+    await giveWay();
+    // Not awaited, since a backup may have the main file for long. The next commit reports any lasting failure.
+    this.inTurn(() => Promise.resolve(this.checkpoint('PASSIVE'))).catch(logFailure);
+    await giveWay();
   }
 
   private orUndo<T>(step: () => T): T {
@@ -143,17 +166,17 @@ export class Store {
       return step();
     } catch (error) {
       const explained = this.explain(error);
-      for (const { undo } of this.staged?.reverse() ?? []) undo?.(explained);
-      this.staged = undefined;
+      for (const { undo } of this.followers?.reverse() ?? []) undo?.(explained);
+      this.followers = undefined;
       this.rollBack();
       throw explained;
     } finally {
-      this.followers = undefined;
+      this.isWorking = false;
     }
   }
 
   follow(follower: Follower): void {
-    this.followers?.push(follower);
+    if (this.isWorking) this.followers?.push(follower);
   }
 
   /** A small JSON value that needs no table of its own. */
@@ -214,11 +237,11 @@ export class Store {
     return `${this.file}.v${version}.bak`;
   }
 
-  /** Folds the log into the main file and empties it. */
-  private checkpoint(): void {
+  /** Folds the log into the main file, and with TRUNCATE empties it. */
+  private checkpoint(mode: 'TRUNCATE' | 'PASSIVE' = 'TRUNCATE'): void {
     this.commit();
     this.checkOwner();
-    this.open.all('PRAGMA wal_checkpoint(TRUNCATE)');
+    this.open.all(`PRAGMA wal_checkpoint(${mode})`);
   }
 
   close(): void {
