@@ -67,7 +67,11 @@ export async function bundleAll(): Promise<void> {
   const inputs = await Promise.all([
     bundle('editor/extension', 'extension/editor/extension.ts'),
     ...['conversation', 'search'].map((page) =>
-      bundle(`editor/${page}`, `webview-ui/${page}.tsx`, { platform: 'browser', target: 'es2022' }),
+      bundle(`editor/${page}`, `webview-ui/${page}.tsx`, {
+        platform: 'browser',
+        target: 'es2022',
+        loader: { '.svg': 'dataurl' },
+      }),
     ),
     bundle('runner', 'extension/runner/main.ts'),
     bundle('client', 'cli/client.ts'),

@@ -11,7 +11,7 @@ export function loadPage(webview: vscode.Webview, extension: vscode.Uri, name: '
 <html lang="en">
   <head>
     <meta charset="utf-8">
-    <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src ${webview.cspSource}; script-src 'nonce-${nonce}'">
+    <meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src ${webview.cspSource}; script-src 'nonce-${nonce}'">
     <link rel="stylesheet" href="${address(`${name}.css`)}">
   </head>
   <body><script nonce="${nonce}" src="${address(`${name}.js`)}"></script></body>

@@ -1,15 +1,55 @@
 import * as z from 'zod/mini';
+import { ChatAction, type ChatEvent } from './chat';
+import { RequestId } from './command';
 import type { Reading } from './conversation';
+import { Image, type QueuedMessage } from './mail';
 import type { SearchResults } from './search';
-import type { SessionStatus } from './session';
+import type { Activity, SessionStatus } from './session';
+
+/** Commands of ours that take a session's id. */
+const SessionCommand = z.enum([
+  'openSession',
+  'resumeSession',
+  'forkSession',
+  'exportSession',
+  'restoreSession',
+  'switchView',
+]);
+export type SessionCommand = z.infer<typeof SessionCommand>;
+
+/** What a person typed and sent: a message, or one of the chat's own commands. */
+const Submission = z.object({ id: RequestId, text: z.string(), images: z.array(Image), steer: z.boolean() });
+export type Submission = z.infer<typeof Submission>;
+
+const PageRequest = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('read'), from: z.int(), to: z.int() }),
+  z.object({ type: z.literal('findFiles'), query: z.string() }),
+  z.object({ type: z.literal('openFile'), reference: z.string() }),
+  z.object({ type: z.literal('copy'), text: z.string() }),
+  z.object({ type: z.literal('command'), command: SessionCommand }),
+  z.object({ type: z.literal('submit'), submission: Submission }),
+  z.object({ type: z.literal('act'), action: ChatAction }),
+  z.object({
+    type: z.literal('editQueued'),
+    id: z.string(),
+    text: z.optional(z.string()),
+    steer: z.optional(z.boolean()),
+  }),
+  z.object({ type: z.literal('removeQueued'), id: z.string() }),
+  z.object({ type: z.literal('resumeQueue') }),
+]);
+export type PageRequest = z.infer<typeof PageRequest>;
+
+export type PageReply<R extends PageRequest> = R extends { type: 'read' }
+  ? Reading
+  : R extends { type: 'findFiles' }
+    ? string[]
+    : unknown;
 
 export const FromConversation = z.discriminatedUnion('type', [
   z.object({ type: z.literal('ready') }),
-  z.object({ type: z.literal('read'), id: z.int(), from: z.int(), to: z.int() }),
-  z.object({
-    type: z.literal('act'),
-    action: z.enum(['openSession', 'resumeSession', 'forkSession', 'exportSession', 'restoreSession']),
-  }),
+  z.object({ type: z.literal('draft'), text: z.string() }),
+  z.object({ type: z.literal('request'), id: z.int(), request: PageRequest }),
 ]);
 export type FromConversation = z.infer<typeof FromConversation>;
 
@@ -21,8 +61,16 @@ export interface Hit {
 
 export type ToConversation =
   | { type: 'session'; session: SessionStatus; agentTitle: string }
+  /** With no hit, the latest. */
   | { type: 'reveal'; hit: Hit | undefined }
-  | { type: 'read'; id: number; reading: Reading }
+  | { type: 'reply'; id: number; value: unknown }
+  | { type: 'refusal'; id: number; message: string }
+  | { type: 'chat'; events: ChatEvent[] }
+  | { type: 'activity'; activity: Activity }
+  /** The runner has gone, so the stored messages are all there is. */
+  | { type: 'unlinked' }
+  | { type: 'queue'; messages: QueuedMessage[] }
+  | { type: 'draft'; text: string }
   | { type: 'problem'; message: string };
 
 export const SearchQuery = z.object({

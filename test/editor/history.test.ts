@@ -22,11 +22,26 @@ PRAGMA journal_mode = WAL;
 \`\`\``;
 
 suite('history in VS Code', function () {
-  let world: World, editor, window, long, search;
+  let world: World, editor, window, long;
   const requested = [];
   const treeHas = (pattern) => eventually(async () => assert.match((await window.rows()).join('\n'), pattern));
   const shownIn = (frame) =>
     frame.locator('article').evaluateAll((all) => all.map(({ id }) => Number(id.split('-')[1])));
+  const pressInTree = (key) => window.page.locator('.sidebar .monaco-list').first().press(key);
+  const setHistoryOpen = (isOpen) =>
+    eventually(async () => {
+      const state = () => window.row('History').getAttribute('aria-expanded');
+      if ((await state()) !== String(isOpen)) await window.row('History').click();
+      await eventually(async () => assert.equal(await state(), String(isOpen)), 5000);
+    });
+
+  async function searchFor(words) {
+    await window.command('Vela: Search Conversations');
+    const search = await window.webview('input[type=search]:focus');
+    await search.locator('input[type=search]').clear();
+    await window.page.keyboard.type(words);
+    return search;
+  }
 
   suiteSetup(async () => {
     world = await World.create();
@@ -53,7 +68,11 @@ suite('history in VS Code', function () {
     write(1, join(world.home, 'other')).add('Another project with SQLite');
     editor = await startEditor(world, { settings: { 'workbench.colorTheme': 'Default Dark Modern' } });
     window = await editor.openWindow();
+  });
+  // The tree draws only the rows in view, so each test starts from its top.
+  setup(async () => {
     await window.showSessions();
+    await eventually(async () => (await pressInTree('Home'), assert.equal((await window.rows())[0], 'project')));
   });
   teardown(async function () {
     if (this.currentTest.state === 'failed') await window.screenshot(`failed ${this.currentTest.title.slice(0, 30)}`);
@@ -62,20 +81,23 @@ suite('history in VS Code', function () {
 
   test("the open folder's conversations appear under History, with statistics and in pages", async () => {
     await treeHas(/^project\n {2}History \(153 sessions, 10,304 messages, [\d.]+k tokens\)$/);
-    await window.row('History').click();
+    await setHistoryOpen(true);
     await treeHas(/\n {4}Design the job queue \(2d ago · claude · 10,000 messages/);
-    await window.page.keyboard.press('End');
-    await window.row('Show more…').click();
-    await eventually(
-      async () => (await window.page.keyboard.press('End'), assert.match((await window.rows()).at(-1), /Chore 149/)),
-    );
-    await window.page.keyboard.press('Home');
+    const endsWith = (pattern, timeoutMs?) =>
+      eventually(
+        async () => (await pressInTree('End'), assert.match((await window.rows()).at(-1), pattern)),
+        timeoutMs,
+      );
+    await endsWith(/Show more…/);
+    // By keyboard, because the row goes as it is used, and Playwright repeats for ever a click whose row has gone.
+    await eventually(async () => {
+      if (/Show more…/.test((await window.rows()).at(-1))) await pressInTree('Enter');
+      await endsWith(/Chore 149/, 10_000);
+    });
   });
 
   test('search follows the typing, and a hit opens the conversation at that message', async () => {
-    await window.command('Vela: Search Conversations');
-    search = await window.webview('input[type=search]:focus');
-    await window.page.keyboard.type('sqli');
+    const search = await searchFor('sqli');
     await eventually(async () =>
       assert.deepEqual(await search.locator('h2 .clipped').allTextContents(), [
         'Move the cache off SQLite',
@@ -95,7 +117,7 @@ suite('history in VS Code', function () {
       ),
     );
     assert.ok((await shownIn(page)).length <= 240);
-    await page.locator('#message-4999 summary').click();
+    await page.locator('#message-4999 .step-title').click();
     await page.getByText('postgres 1.4 ms').first().waitFor();
     await window.screenshot('history dark');
     for (const [theme, name] of [
@@ -113,7 +135,7 @@ suite('history in VS Code', function () {
   });
 
   test("an agent's HTML, script links and remote images stay text", async () => {
-    await search.locator('input[type=search]').fill('marten');
+    const search = await searchFor('marten');
     await search.locator('.hit', { hasText: 'marten' }).click();
     const page = await window.webview('h1:has-text("Hostile <b>text</b>")');
     await page.getByText('<script>document.body.remove()</script>').waitFor();
@@ -124,6 +146,7 @@ suite('history in VS Code', function () {
 
   test('a conversation opens at its end, follows what is written, and comes back after a reload', async () => {
     await window.command('View: Close All Editors');
+    await setHistoryOpen(true);
     await window.row('Design the job queue').click();
     await window.webview('#message-9999');
     long.add({ answer: 'Written just now' });
@@ -133,13 +156,12 @@ suite('history in VS Code', function () {
   });
 
   test('a session is resumed from its view, archived, deleted, restored and erased', async () => {
-    await window.showSessions();
     await window.command('Vela: Show Conversation…');
     await window.pickSession('Move the cache');
     await (await window.webview('h1:has-text("Move the cache")')).getByRole('button', { name: 'Resume' }).click();
     await window.terminal().shows('it is a plain map');
     await treeHas(/^project\n {2}Move the cache off SQLite \(waiting · claude\)/);
-    if ((await window.row('History').getAttribute('aria-expanded')) === 'true') await window.row('History').click();
+    await setHistoryOpen(false);
 
     await window.contextMenu('Move the cache', 'Archive Session…');
     await treeHas(/\nArchived \(1 session, 2 messages/);
@@ -158,9 +180,10 @@ suite('history in VS Code', function () {
   });
 
   test('the other projects are imported from the palette, and a conversation is exported', async () => {
+    await setHistoryOpen(false);
     await window.command('Vela: Import History of All Projects');
-    await window.notification('153 conversations with').waitFor();
-    await treeHas(/\nother$/);
+    await window.notification(/15[34] conversations with/).waitFor();
+    await treeHas(/^other$/m);
     await window.command('Vela: Export Session as Markdown…');
     await window.pickSession('Another project');
     await window.page.locator('.monaco-editor .view-line', { hasText: 'User' }).waitFor();

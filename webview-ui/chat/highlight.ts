@@ -1,0 +1,37 @@
+import hljs from 'highlight.js/lib/core';
+import bash from 'highlight.js/lib/languages/bash';
+import cpp from 'highlight.js/lib/languages/cpp';
+import csharp from 'highlight.js/lib/languages/csharp';
+import css from 'highlight.js/lib/languages/css';
+import diff from 'highlight.js/lib/languages/diff';
+import go from 'highlight.js/lib/languages/go';
+import ini from 'highlight.js/lib/languages/ini';
+import java from 'highlight.js/lib/languages/java';
+import json from 'highlight.js/lib/languages/json';
+import python from 'highlight.js/lib/languages/python';
+import rust from 'highlight.js/lib/languages/rust';
+import sql from 'highlight.js/lib/languages/sql';
+import typescript from 'highlight.js/lib/languages/typescript';
+import xml from 'highlight.js/lib/languages/xml';
+import yaml from 'highlight.js/lib/languages/yaml';
+
+const LANGUAGES = { bash, cpp, csharp, css, diff, go, ini, java, json, python, rust, sql, typescript, xml, yaml };
+const ALIASES = { typescript: ['javascript', 'js', 'jsx', 'mjs', 'cjs'], cpp: ['c'], bash: ['shell', 'console'] };
+
+let last: { code: string; language: string; html: string } | undefined;
+
+/** Not at start-up: many conversations have no code. */
+function register(): void {
+  for (const [name, language] of Object.entries(LANGUAGES)) hljs.registerLanguage(name, language);
+  for (const [languageName, aliases] of Object.entries(ALIASES)) hljs.registerAliases(aliases, { languageName });
+}
+
+/** Escaped HTML, or nothing for a language that we do not know. A block that streams asks for the same code often. */
+export function highlight(code: string, language: string): string | undefined {
+  if (!language) return undefined;
+  if (hljs.listLanguages().length === 0) register();
+  if (!hljs.getLanguage(language)) return undefined;
+  if (last?.code !== code || last.language !== language)
+    last = { code, language, html: hljs.highlight(code, { language, ignoreIllegals: true }).value };
+  return last.html;
+}
