@@ -68,18 +68,20 @@ export function CardView({ card, waiting }: { card: Card; waiting: number }): JS
             onKeyDown={(event) => runBinding(event, { Enter: feedback.trim() !== '' && (() => choose(last)) })}
           />
         )}
-        {choices.map(({ label, description }, at) => (
-          <button
-            class={at === (feedback.trim() ? last : 0) ? 'action primary' : 'action'}
-            title={description}
-            disabled={!answers && !isDeclining(at)}
-            // The second half of a double click would fall on the next card.
-            onClick={({ detail }) => detail <= 1 && choose(at)}
-          >
-            {label}
-          </button>
-        ))}
+        <div class="choices">
+          {choices.map(({ label }, at) => (
+            <button
+              class={at === (feedback.trim() ? last : 0) ? 'action primary' : 'action'}
+              disabled={!answers && !isDeclining(at)}
+              // The second half of a double click would fall on the next card.
+              onClick={({ detail }) => detail <= 1 && choose(at)}
+            >
+              {label}
+            </button>
+          ))}
+        </div>
       </footer>
+      {choices.map(({ label, description }) => description && <p class="grant quiet">{`${label}: ${description}`}</p>)}
     </section>
   );
 }

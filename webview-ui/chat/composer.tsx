@@ -106,7 +106,7 @@ export function Composer({ unsent, agentTitle, state, isBusy }: Props): JSX.Elem
         aria-autocomplete="list"
         aria-describedby="composer-hint"
         {...(completion && pointingTo(LIST_ID, completion))}
-        placeholder={isBusy ? 'Queue a message, or steer with Alt+Enter' : `Message ${agentTitle}`}
+        placeholder={isBusy ? 'Queue a message, or steer' : `Message ${agentTitle}`}
         value={text}
         onInput={({ currentTarget }) => {
           unsent.write(currentTarget.value);

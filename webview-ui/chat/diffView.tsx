@@ -3,6 +3,7 @@ import { plural } from '../../extension/platform/plainText';
 import { IconButton } from './controls';
 import type { Diff, DiffLine } from './diff';
 import { tell } from './requests';
+import { useRelativePaths } from './workingFolder';
 
 /** Lines after these are shown as one plain text, which costs the page far less. */
 const MAX_COLOURED_LINES = 1000;
@@ -20,17 +21,22 @@ export function DiffView({ diff: { file, lines, added, removed }, preview }: Pro
   const shown = body.slice(0, preview?.lines ?? MAX_COLOURED_LINES);
   const rest = body.slice(shown.length);
   const isNumbered = shown.some(({ number }) => number !== undefined);
+  const isOneFile = !file.includes(', ');
   return (
     <div class="diff box">
       <div class="diff-file">
-        <span class="path">{file}</span>
+        <span class="path" title={file}>
+          {useRelativePaths(file)}
+        </span>
         <span class="count-added" aria-label={`${added} added`}>
           +{added}
         </span>
         <span class="count-removed" aria-label={`${removed} removed`}>
           −{removed}
         </span>
-        <IconButton icon="go-to-file" label="Open File" onClick={() => tell({ type: 'openFile', reference: file })} />
+        {isOneFile && (
+          <IconButton icon="go-to-file" label="Open File" onClick={() => tell({ type: 'openFile', reference: file })} />
+        )}
       </div>
       {shown.map(({ kind, text, number }) => (
         <div class={`line ${kind}`}>

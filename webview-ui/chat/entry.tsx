@@ -50,7 +50,8 @@ function Body({ item, stored, isHit, isExpanded }: Props): JSX.Element {
         <>
           <header>
             <span class="badge" title="A side question, which stays out of the history">
-              ⓘ BTW
+              {/* Many fonts lack this character, so it is drawn. */}
+              <span class="icon info">ⓘ</span> BTW
             </span>
             <span class="typed">{item.question}</span>
             {item.status === 'running' && <Icon name="loading" label="Answering" />}

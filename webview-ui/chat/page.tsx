@@ -12,6 +12,7 @@ import { Queue } from './queue';
 import { act, problems } from './requests';
 import { Transcript } from './transcript';
 import { useUnsent } from './useUnsent';
+import { WorkingFolder } from './workingFolder';
 
 const TIPS = [
   ['@', 'name a file'],
@@ -86,7 +87,7 @@ export function Page({ model }: { model: PageModel }): JSX.Element {
   }, [isBusy]);
 
   return (
-    <>
+    <WorkingFolder.Provider value={about?.session.cwd ?? ''}>
       {about && <Heading {...about} />}
       {timeline.problem && <p class="problem incomplete">Incomplete: {timeline.problem}</p>}
       <Transcript
@@ -112,6 +113,6 @@ export function Page({ model }: { model: PageModel }): JSX.Element {
           <p key={key}>{text}</p>
         ))}
       </div>
-    </>
+    </WorkingFolder.Provider>
   );
 }

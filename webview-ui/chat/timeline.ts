@@ -44,6 +44,8 @@ export class Timeline {
   private total = 0;
   private moves = Promise.resolve();
   private waiting = 0;
+  /** Nothing is read until the first jump says where. */
+  private hasBegun = false;
 
   constructor(
     private readonly read: (from: number, to: number) => Promise<Reading>,
@@ -86,6 +88,7 @@ export class Timeline {
 
   /** With no hit, to the latest. */
   jumpTo(hit: Hit | undefined): void {
+    this.hasBegun = true;
     this.move(
       () => {
         const live = this.liveBeside(hit);
@@ -113,14 +116,14 @@ export class Timeline {
 
   /** The stored copy has so many messages now. Its last may have changed too: a result came, or a rewind. */
   storedChanged(total: number): void {
-    if (!this.jump && !this.isMoving) this.total = total;
+    if (!this.hasBegun) this.total = total;
     else if (!this.live || this.shown.live !== this.live) this.renew(Math.min(total, this.total) - PAGE, total);
   }
 
   /** The runner began anew, or is gone. */
   follow(live: LiveItems | undefined): void {
     this.live = live;
-    if (this.jump || this.isMoving) this.renew(0);
+    if (this.hasBegun) this.renew(0);
   }
 
   private renew(staleFrom: number, total?: number): void {
@@ -172,6 +175,9 @@ export class Timeline {
         },
         (error: unknown) => {
           this.waiting--;
+          // A running agent must be seen, also when what came before cannot be.
+          if (this.live && this.shown.live !== this.live)
+            this.shown = { live: this.live, first: this.live.from, end: Infinity };
           this.onFailure(error);
         },
       );

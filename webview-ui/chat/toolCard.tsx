@@ -7,6 +7,7 @@ import { readDiff } from './diff';
 import { DiffView } from './diffView';
 import { runBinding } from './keys';
 import { act } from './requests';
+import { useRelativePaths } from './workingFolder';
 
 type Item<Kind> = Extract<ChatItem, { kind: Kind }>;
 type Control = Item<'tool'>['controls'][number];
@@ -103,7 +104,8 @@ interface ToolProps {
 }
 
 export function ToolCard({ item, isExpanded, lacksResult }: ToolProps): JSX.Element {
-  const { id, title, input, text, status, controls } = item;
+  const { id, input, text, status, controls } = item;
+  const title = useRelativePaths(item.title);
   const [isOpen, setOpen] = useDisclosure(isExpanded);
   const diff = useMemo(() => readDiff(input), [input]);
   const showAll = (): void => setOpen(true);
