@@ -4,7 +4,7 @@ import { ago, plural } from '../extension/platform/plainText';
 import type { Excerpt, SearchResults } from '../extension/protocol/search';
 import type { FromSearch, SearchQuery, ToSearch } from '../extension/protocol/webview';
 import { folderName, searchNotes, WIDENED } from '../extension/protocol/wording';
-import { editor, useMessages } from './editor';
+import { editor, useMessages } from './host';
 import './search.css';
 
 const PAGE = 20;

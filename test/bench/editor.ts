@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { ChatPanel } from '../support/chatPanel';
 import { startEditor } from '../support/editor';
 import { holdPuppet, puppetSettings } from '../support/puppet';
 import { claudeTranscript } from '../support/transcripts';
@@ -90,4 +91,68 @@ export const editor = () =>
     await search.locator('.hit').first().dispatchEvent('click');
     await window.webview('article[aria-current=true]');
     report('Opening a 10k-message conversation at a hit', Date.now() - start, 'ms');
+  });
+
+/** Has each of our pages note when it has first painted a message, by the clock that the bench reads too. */
+const NOTE_FIRST_PAINT = `new MutationObserver((_, observer) => {
+  if (!document.querySelector('main article')) return;
+  observer.disconnect();
+  const note = () => (window.frameElement?.id === 'active-frame' ? (window.paintedAt = Date.now()) : requestAnimationFrame(note));
+  requestAnimationFrame(note);
+}).observe(document, { subtree: true, childList: true })`;
+
+const WATCH_FRAMES = `{
+  window.gaps = [];
+  let last;
+  const tick = (now) => (last && gaps.push(now - last), (last = now), requestAnimationFrame(tick));
+  requestAnimationFrame(tick);
+}`;
+
+export const chat = () =>
+  inWorld(async (world) => {
+    const shell = await world.shell();
+    const turn = (index) => [
+      `Please look at case ${index}`,
+      { answer: 'I will run **the tests** of `queue.ts` first.' },
+      { run: 'npm test', output: 'a line of output\n'.repeat(30) },
+      { answer: `Case ${index} is done:\n\n- one\n- two\n\n\`\`\`ts\nconst delayMs = 2 ** attempts * 1000;\n\`\`\`` },
+    ];
+    claudeTranscript(world.home, world.project).add(...Array.from({ length: 2500 }, (_, index) => turn(index)).flat());
+    await world.velaJson(['import']);
+    const { id } = (await world.velaJson(['sessions', 'list'])).sessions.find(({ messages }) => messages === 10_000);
+    await world.velaJson(['sessions', 'rename', id, 'Long']);
+    const window = await (await startEditor(world, { settings: { 'vela.notifications.when': 'never' } })).openWindow();
+    await window.page.addInitScript(NOTE_FIRST_PAINT);
+    await window.showSessions();
+    await window.command('Vela: Show Conversation…');
+    await window.pickSession('Long');
+    await (await window.webview('article')).getByRole('button', { name: 'Open as Chat' }).click();
+    await shell.reaches(id, { view: 'chat', turn: 'waiting' });
+
+    const times = [];
+    for (let round = 0; round < 9; round++) {
+      await window.command('View: Close All Editors');
+      const { x, y } = await window.row('Long').boundingBox();
+      await window.page.mouse.move(x + 60, y + 10);
+      await sleep(1000);
+      const start = Date.now();
+      await window.page.mouse.click(x + 60, y + 10);
+      // Looking for the page meanwhile would take the processor from it.
+      await sleep(1500);
+      const frame = await window.webview('article');
+      times.push((await until('the first paint', () => frame.evaluate<number>('window.paintedAt'))) - start);
+    }
+    report('Opening a 10k-message chat, click to paint, p50', percentile(times, 0.5), 'ms', { target: 300 });
+
+    const panel = await ChatPanel.find(window, 'Long');
+    await panel.send('hello');
+    await panel.finishes('Reply: hello');
+    await panel.composer.fill('stream: 2000');
+    await panel.frame.evaluate(WATCH_FRAMES);
+    await panel.composer.press('Enter');
+    await sleep(10_000);
+    await shell.reaches(id, { turn: 'waiting', messages: 10_004 });
+    const gaps = await panel.frame.evaluate<number[]>('gaps');
+    report('Streaming 2,000 pieces into it: frame time, p99', percentile(gaps, 0.99), 'ms');
+    report('… the longest frame', Math.max(...gaps), 'ms', { target: 50 });
   });

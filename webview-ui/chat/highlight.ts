@@ -18,7 +18,10 @@ import yaml from 'highlight.js/lib/languages/yaml';
 const LANGUAGES = { bash, cpp, csharp, css, diff, go, ini, java, json, python, rust, sql, typescript, xml, yaml };
 const ALIASES = { typescript: ['javascript', 'js', 'jsx', 'mjs', 'cjs'], cpp: ['c'], bash: ['shell', 'console'] };
 
-let last: { code: string; language: string; html: string } | undefined;
+const MAX_REMEMBERED = 200;
+
+/** A block that streams asks for the same pieces at each frame. */
+const remembered = new Map<string, string>();
 
 /** Not at start-up: many conversations have no code. */
 function register(): void {
@@ -26,12 +29,15 @@ function register(): void {
   for (const [languageName, aliases] of Object.entries(ALIASES)) hljs.registerAliases(aliases, { languageName });
 }
 
-/** Escaped HTML, or nothing for a language that we do not know. A block that streams asks for the same code often. */
+/** Escaped HTML, or nothing for a language that we do not know. */
 export function highlight(code: string, language: string): string | undefined {
   if (!language) return undefined;
   if (hljs.listLanguages().length === 0) register();
   if (!hljs.getLanguage(language)) return undefined;
-  if (last?.code !== code || last.language !== language)
-    last = { code, language, html: hljs.highlight(code, { language, ignoreIllegals: true }).value };
-  return last.html;
+  const key = `${language} ${code}`;
+  const html = remembered.get(key) ?? hljs.highlight(code, { language, ignoreIllegals: true }).value;
+  remembered.delete(key);
+  remembered.set(key, html);
+  if (remembered.size > MAX_REMEMBERED) remembered.delete(remembered.keys().next().value ?? '');
+  return html;
 }

@@ -1,8 +1,8 @@
 import MarkdownIt, { type Token } from 'markdown-it';
 import { highlight } from './highlight';
 
-/** Code is coloured this far. A block that still grows is coloured again each frame, so less of it. */
-const COLOURED_LENGTH = { growing: 4000, whole: 30_000 };
+const MAX_COLOURED_LENGTH = 40_000;
+const PIECE_LINES = { least: 40, most: 80 };
 const WEB_LINK = /^https?:\/\//i;
 /** A path, perhaps with a drive or a line number, and with no scheme or host. */
 const FILE_LINK = /^(?![/\\]{2}|#)(?:[a-z]:(?=\/|%5C))?[^:]+(?::\d+(?:[:-]\d+)?)?$/i;
@@ -15,12 +15,31 @@ markdown.validateLink = (url) => WEB_LINK.test(url) || FILE_LINK.test(url);
 const { escapeHtml } = markdown.utils;
 const { rules } = markdown.renderer;
 
-rules.fence = rules.code_block = (tokens, at, _options, env) => {
+/**
+ * Long code is coloured and laid out in pieces, so that only the last is done again as it grows.
+ * A piece ends, if it can, where no string or comment is likely to be open: before an unindented paragraph.
+ */
+function piecesOf(code: string): string[] {
+  const pieces: string[][] = [];
+  for (const line of code.split(/(?<=\n)/)) {
+    const piece = pieces.at(-1);
+    const isFresh = piece?.at(-1) === '\n' && /^\S/.test(line);
+    if (piece && piece.length < PIECE_LINES[isFresh ? 'least' : 'most']) piece.push(line);
+    else pieces.push([line]);
+  }
+  return pieces.map((lines) => lines.join(''));
+}
+
+rules.fence = rules.code_block = (tokens, at) => {
   const { content = '', info = '' } = tokens[at] ?? {};
   const [language = ''] = info.trim().split(/\s/);
-  const code = content.replace(/\n$/, '');
-  const head = code.slice(0, COLOURED_LENGTH[env?.isGrowing ? 'growing' : 'whole']);
-  const html = (highlight(head, language) ?? escapeHtml(head)) + escapeHtml(code.slice(head.length));
+  let length = 0;
+  const html = piecesOf(content.replace(/\n$/, ''))
+    .map((piece) => {
+      const coloured = (length += piece.length) <= MAX_COLOURED_LENGTH ? highlight(piece, language) : undefined;
+      return `<span>${coloured ?? escapeHtml(piece)}</span>`;
+    })
+    .join('');
   const copy = '<button class="tool-button" data-copy title="Copy Code"><span class="icon copy"></span></button>';
   return `<div class="code"><pre><code>${html}</code></pre>${copy}</div>`;
 };
@@ -66,9 +85,7 @@ export class MarkdownBlocks {
     }
     const rest = text.slice(this.settledText.length);
     const blocks = topLevelBlocks(markdown.parse(rest, {}));
-    const rendered = blocks.map((tokens, at) =>
-      markdown.renderer.render(tokens, markdown.options, { isGrowing: isGrowing && at === blocks.length - 1 }),
-    );
+    const rendered = blocks.map((tokens) => markdown.renderer.render(tokens, markdown.options, {}));
     const all = [...this.settled, ...rendered];
     // The last block may yet turn out to belong to the one before it, as "2" does when it becomes "2.".
     const firstOpenLine = blocks.at(-2)?.[0]?.map?.[0];

@@ -4,7 +4,7 @@ import type { QueuedMessage } from '../../extension/protocol/mail';
 import type { Activity, SessionStatus } from '../../extension/protocol/session';
 import { readTypedLine } from '../../extension/protocol/typedLine';
 import type { Submission, ToConversation } from '../../extension/protocol/webview';
-import { editor } from '../editor';
+import { editor } from '../host';
 import { LiveItems } from './liveItems';
 import { ask, problems, settle, showProblem } from './requests';
 import { Timeline } from './timeline';

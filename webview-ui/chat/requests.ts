@@ -2,7 +2,7 @@ import { errorMessage } from '../../extension/platform/failures';
 import { Signal } from '../../extension/platform/signal';
 import type { ChatAction } from '../../extension/protocol/chat';
 import type { FromConversation, PageReply, PageRequest, ToConversation } from '../../extension/protocol/webview';
-import { editor } from '../editor';
+import { editor } from '../host';
 
 const waiting = new Map<number, { resolve: (value: never) => void; reject: (error: Error) => void }>();
 let lastId = 0;

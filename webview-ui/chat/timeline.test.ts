@@ -81,9 +81,9 @@ suite('the stretch of a conversation on the page', () => {
     await settled();
     timeline.isPinned = false;
     for (; timeline.hasEarlier; await settled()) timeline.earlier();
-    await check(stored(0, MAX_HELD - 20));
+    await check(stored(0, MAX_HELD));
     for (; timeline.hasLater; await settled()) timeline.later();
-    await check([...stored(380, 500), ...liveIds(0, 100)]);
+    await check([...stored(600 - MAX_HELD, 500), ...liveIds(0, 100)]);
   });
 
   test('a hit among what is live shows the stored messages, until the reader goes to the latest', async () => {

@@ -92,33 +92,32 @@ export function Transcript({ timeline, agentTitle, isExpanded, empty, footer }: 
   }, []);
 
   return (
-    <div class="transcript">
-      <main ref={list} tabIndex={0} aria-label="Conversation" onScroll={onScroll} onClickCapture={onClick}>
-        <div class="column">
-          {jump && rows.length === 0 && empty}
-          {rows.map((row) => (
-            <Entry
-              key={row.item.id}
-              {...row}
-              {...{ agentTitle, isExpanded }}
-              isHit={row.stored !== undefined && row.stored.index === jump?.hit?.index}
-            />
-          ))}
-          {!timeline.isAway && footer}
-        </div>
-      </main>
+    <main ref={list} tabIndex={0} aria-label="Conversation" onScroll={onScroll} onClickCapture={onClick}>
+      <div class="column">
+        {jump && rows.length === 0 && empty}
+        {rows.map((row) => (
+          <Entry
+            key={row.item.id}
+            {...row}
+            {...{ agentTitle, isExpanded }}
+            isHit={row.stored !== undefined && row.stored.index === jump?.hit?.index}
+          />
+        ))}
+        {!timeline.isAway && footer}
+      </div>
       {(timeline.isAway || isFarFromEnd) && (
-        <button
-          class="to-latest"
-          onClick={() => {
-            timeline.jumpTo(undefined);
-            focusComposer();
-          }}
-        >
-          <Icon name="arrow-down" />
-          Latest
-        </button>
+        <div class="to-latest">
+          <button
+            onClick={() => {
+              timeline.jumpTo(undefined);
+              focusComposer();
+            }}
+          >
+            <Icon name="arrow-down" />
+            Latest
+          </button>
+        </div>
       )}
-    </div>
+    </main>
   );
 }
