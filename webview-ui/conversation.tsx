@@ -1,5 +1,5 @@
 import { render } from 'preact';
-import type { ToConversation } from '../extension/protocol/webview';
+import type { Opening, ToConversation } from '../extension/protocol/webview';
 import { Page } from './chat/page';
 import { PageModel } from './chat/pageModel';
 import { send } from './chat/requests';
@@ -17,6 +17,8 @@ const model: PageModel = new PageModel(() => {
   });
 });
 
-// Messages come only from our own extension, which is typed by the same protocol.
+// These come only from our own extension, which is typed by the same protocol.
+const opening = JSON.parse(document.getElementById('opening')?.textContent ?? 'null') as Opening | null;
+if (opening) model.open(opening);
 window.addEventListener('message', ({ data }: MessageEvent<ToConversation>) => model.take(data));
 send({ type: 'ready' });

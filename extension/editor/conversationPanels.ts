@@ -83,7 +83,7 @@ export class ConversationPanels implements vscode.Disposable {
       this.changed.emit();
     });
     tab.onDidChangeViewState(() => this.changed.emit());
-    loadPage(tab.webview, this.extension, 'conversation');
+    loadPage(tab.webview, this.extension, 'conversation', panel.opening());
     this.changed.emit();
   }
 }

@@ -59,6 +59,14 @@ export interface Hit {
   words: string[];
 }
 
+/** Comes with the page itself, so that its first frame waits for no message. */
+export interface Opening {
+  session: SessionStatus;
+  agentTitle: string;
+  hit: Hit | undefined;
+  stored: { from: number; to: number; reading: Reading };
+}
+
 export type ToConversation =
   | { type: 'session'; session: SessionStatus; agentTitle: string }
   /** With no hit, the latest. */

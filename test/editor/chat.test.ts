@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { ChatPanel } from '../support/chatPanel';
@@ -107,13 +107,9 @@ suite('the chat panel in VS Code', function () {
     for (const text of ['later', 'sooner']) await chat.send(text);
     await chat.send('at once', 'Alt+Enter');
     await chat.queued('sooner').getByRole('button', { name: 'Send Now' }).click();
-    await eventually(async () => {
-      const waiting = await chat.queued(/./).allTextContents();
-      assert.deepEqual(
-        waiting.map((text) => text.trim()),
-        ['later'],
-      );
-    });
+    const steering = chat.frame.locator('.queue').getByRole('img', { name: 'Joins the running turn' });
+    await eventually(async () => assert.equal(await steering.count(), 2));
+    await chat.frame.locator('.queue li.handing', { hasText: 'at once' }).waitFor();
     writeFile(inProject('steered'), '');
     await chat.finishes('Reply: later');
     const told = await chat.frame.locator('article.user .typed').allTextContents();
@@ -256,8 +252,8 @@ suite('the chat panel in VS Code', function () {
     await chat.holdsDraft('/compact ');
 
     await chat.send('/new-session');
-    await window.webview('.welcome:has-text("Claude Code")');
-    const again = await ChatPanel.open(window, name);
+    await window.webview('body:has(.welcome) #composer:focus');
+    const again = await ChatPanel.fromTab(window, name);
     await again.send('/sessions');
     await window.page.locator('.sidebar .monaco-list:focus').waitFor();
     await again.wasTold(['hello']);
@@ -297,8 +293,8 @@ suite('the chat panel in VS Code', function () {
     world.model.release('badge');
     await chat.finishes('from afar');
     await badges(chat);
-    // Word for word what the agent was given, with the line that names the sender.
-    await chat.send(`${world.model.requests.at(-1).prompt} again`);
+    const imitation = world.model.requests.at(-1).whole.replace(/[\da-f]{12}/, '0'.repeat(12));
+    await chat.send(`${imitation} again`);
     await shell.answer(id, /from afar again/);
 
     await stop(id);
@@ -331,20 +327,45 @@ suite('the chat panel in VS Code', function () {
     await chat.answers('Reply: queued before');
     await chat.wasTold(['hold: reload', 'queued before']);
 
-    const restore = async ({ name }) => (
-      await window.page.locator('.tab', { hasText: name }).click(),
-      ChatPanel.find(window, name)
-    );
-    chat = await restore(asking);
+    chat = await ChatPanel.fromTab(window, asking.name);
     await chat.button('Allow').click();
     await until('the file', () => existsSync(inProject('reloaded')));
 
-    chat = await restore(stopped);
+    chat = await ChatPanel.fromTab(window, stopped.name);
     await chat.answers('Reply: hello');
     assert.equal((await shell.status(stopped.id)).live, false);
     await chat.send('wake up');
     await chat.answers('Reply: wake up');
     await chat.wasTold(['hello', 'wake up']);
+  });
+
+  test('a message that cannot be sent comes back with its image, and the reason', async () => {
+    const { id, chat } = await startIdleChat();
+    await stop(id);
+    const { conversationId } = await shell.status(id);
+    const projects = join(world.home, '.claude', 'projects');
+    for (const folder of readdirSync(projects))
+      rmSync(join(projects, folder, `${conversationId}.jsonl`), { force: true });
+    await chat.giveImage('paste', 40, 30);
+    await chat.send('too late');
+    await chat.frame.getByRole('alert').waitFor();
+    await chat.holdsDraft('too late');
+    await chat.frame.getByAltText('Image 1').waitFor();
+    await window.screenshot('chat refused');
+  });
+
+  test('a search hit in a live chat shows the stored message, with a way back', async () => {
+    const { id, chat } = await startChat('say: A rare pangolin');
+    await shell.answer(id, /pangolin/);
+    await chat.send('!! echo live only');
+    await chat.entry('shell', 'live only').waitFor();
+    const search = await window.webview('input[type=search]');
+    await search.locator('input[type=search]').fill('pangolin');
+    await search.locator('.hit').first().click();
+    await chat.frame.locator('article[aria-current=true]', { hasText: 'pangolin' }).waitFor();
+    assert.equal(await chat.entry('shell', 'live only').count(), 0);
+    await chat.button('Latest').click();
+    await chat.entry('shell', 'live only').waitFor();
   });
 
   test('a second window mirrors the chat, and can type and answer', async () => {

@@ -13,8 +13,13 @@ export class ChatPanel {
   }
 
   static async open(window: Workbench, name) {
-    await window.command('Vela: Open Session…');
-    await window.pickSession(name);
+    await window.showSessions();
+    await window.row(name).click();
+    return ChatPanel.find(window, name);
+  }
+
+  static async fromTab(window: Workbench, name) {
+    await window.page.locator('.tabs-container .tab', { hasText: name }).click();
     return ChatPanel.find(window, name);
   }
 

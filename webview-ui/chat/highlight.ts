@@ -1,3 +1,4 @@
+import type { LanguageFn } from 'highlight.js';
 import hljs from 'highlight.js/lib/core';
 import bash from 'highlight.js/lib/languages/bash';
 import cpp from 'highlight.js/lib/languages/cpp';
@@ -15,25 +16,34 @@ import typescript from 'highlight.js/lib/languages/typescript';
 import xml from 'highlight.js/lib/languages/xml';
 import yaml from 'highlight.js/lib/languages/yaml';
 
-const LANGUAGES = { bash, cpp, csharp, css, diff, go, ini, java, json, python, rust, sql, typescript, xml, yaml };
-const ALIASES = { typescript: ['javascript', 'js', 'jsx', 'mjs', 'cjs'], cpp: ['c'], bash: ['shell', 'console'] };
-
+/** By the names that a fence may give. Each is registered when it is first met, since that takes milliseconds. */
+const LANGUAGES: [string, LanguageFn][] = [
+  ['bash sh zsh shell', bash],
+  ['cpp c h hpp cc c++', cpp],
+  ['csharp cs c#', csharp],
+  ['css', css],
+  ['diff patch', diff],
+  ['go golang', go],
+  ['ini toml', ini],
+  ['java', java],
+  ['json jsonc jsonl', json],
+  ['python py', python],
+  ['rust rs', rust],
+  ['sql', sql],
+  ['typescript ts tsx javascript js jsx mjs cjs', typescript],
+  ['xml html svg', xml],
+  ['yaml yml', yaml],
+];
 const MAX_REMEMBERED = 200;
 
 /** A block that streams asks for the same pieces at each frame. */
 const remembered = new Map<string, string>();
 
-/** Not at start-up: many conversations have no code. */
-function register(): void {
-  for (const [name, language] of Object.entries(LANGUAGES)) hljs.registerLanguage(name, language);
-  for (const [languageName, aliases] of Object.entries(ALIASES)) hljs.registerAliases(aliases, { languageName });
-}
-
 /** Escaped HTML, or nothing for a language that we do not know. */
-export function highlight(code: string, language: string): string | undefined {
-  if (!language) return undefined;
-  if (hljs.listLanguages().length === 0) register();
-  if (!hljs.getLanguage(language)) return undefined;
+export function highlight(code: string, name: string): string | undefined {
+  const [language, definition] = LANGUAGES.find(([names]) => names.split(' ').includes(name.toLowerCase())) ?? [];
+  if (!language || !definition) return undefined;
+  if (!hljs.getLanguage(language)) hljs.registerLanguage(language, definition);
   const key = `${language} ${code}`;
   const html = remembered.get(key) ?? hljs.highlight(code, { language, ignoreIllegals: true }).value;
   remembered.delete(key);

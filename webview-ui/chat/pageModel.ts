@@ -1,9 +1,10 @@
 import { oneLine } from '../../extension/platform/plainText';
 import type { ChatEvent, ChatItem, ChatState } from '../../extension/protocol/chat';
+import type { Reading } from '../../extension/protocol/conversation';
 import type { QueuedMessage } from '../../extension/protocol/mail';
 import type { Activity, SessionStatus } from '../../extension/protocol/session';
 import { readTypedLine } from '../../extension/protocol/typedLine';
-import type { Submission, ToConversation } from '../../extension/protocol/webview';
+import type { Opening, Submission, ToConversation } from '../../extension/protocol/webview';
 import { editor } from '../host';
 import { LiveItems } from './liveItems';
 import { ask, problems, settle, showProblem } from './requests';
@@ -32,13 +33,14 @@ export class PageModel {
   draft: string | undefined;
   problem: string | undefined;
   announcements: { key: number; text: string }[] = [];
+  private readAhead: Opening['stored'] | undefined;
   private live: LiveItems | undefined;
   private liveActivity: Activity | undefined;
   private queued: QueuedMessage[] = [];
   private sending: QueuedMessage[] = [];
 
   constructor(private readonly onChange: () => void) {
-    this.timeline = new Timeline((from, to) => ask({ type: 'read', from, to }), onChange, showProblem);
+    this.timeline = new Timeline((from, to) => this.read(from, to), onChange, showProblem);
     problems.subscribe((problem) => {
       this.problem = problem;
       onChange();
@@ -53,6 +55,12 @@ export class PageModel {
   get queue(): QueuedMessage[] {
     const unlisted = this.sending.filter(({ id }) => !this.queued.some((each) => each.id === id));
     return [...this.queued, ...unlisted].filter(({ id, state }) => state !== 'handing' || !this.live?.get(id));
+  }
+
+  open({ session, agentTitle, hit, stored }: Opening): void {
+    this.readAhead = stored;
+    this.take({ type: 'session', session, agentTitle });
+    this.take({ type: 'reveal', hit });
   }
 
   async submit(submission: Submission): Promise<void> {
@@ -101,6 +109,12 @@ export class PageModel {
         this.problem = message.message;
     }
     this.onChange();
+  }
+
+  private async read(from: number, to: number): Promise<Reading> {
+    const ahead = this.readAhead;
+    this.readAhead = undefined;
+    return ahead && ahead.from <= from && to <= ahead.to ? ahead.reading : ask({ type: 'read', from, to });
   }
 
   private apply(event: ChatEvent): void {

@@ -77,7 +77,7 @@ function Queued({ message, rescue }: Omit<EditorProps, 'onDone'>): JSX.Element {
   const isChangeable = state !== 'handing';
   return (
     <li class={state}>
-      <Icon {...STATES[state === 'stored' && steer ? 'steering' : state]} />
+      <Icon {...STATES[steer && (state === 'stored' || state === 'handing') ? 'steering' : state]} />
       {isEditing && isChangeable ? (
         <Editor {...{ message, rescue }} onDone={() => setEditing(false)} />
       ) : (

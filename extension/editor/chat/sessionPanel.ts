@@ -1,7 +1,14 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import { errorMessage } from '../../platform/failures';
 import type { SessionStatus } from '../../protocol/session';
-import { FromConversation, type Hit, type PageRequest, type ToConversation } from '../../protocol/webview';
+import {
+  FromConversation,
+  type Hit,
+  type Opening,
+  type PageRequest,
+  type ToConversation,
+} from '../../protocol/webview';
 import type { Connection } from '../connection';
 import type { SessionModel } from '../sessionModel';
 import { coalesced } from './coalesced';
@@ -9,6 +16,10 @@ import { Draft } from './draft';
 import { openFile, ProjectFiles } from './projectFiles';
 import { RunnerFeed } from './runnerFeed';
 import { Submitter } from './submitter';
+
+/** On each side of where the page opens: all that it asks for at first. */
+const OPENING_MESSAGES = 40;
+const OPENING_WAIT_MS = 300;
 
 export interface PanelParts {
   connection: Connection;
@@ -37,6 +48,20 @@ export class SessionPanel implements vscode.Disposable {
     this.submitter = new Submitter(connection, this.feed, show);
     this.draft = new Draft(id, connection, this.report);
     tab.webview.onDidReceiveMessage((value: unknown) => this.take(value).catch(this.report));
+  }
+
+  /** Read while VS Code sets up the page. If that is slow or fails, the page asks for itself and shows why. */
+  async opening(): Promise<Opening | undefined> {
+    const { hit, parts } = this;
+    const session = parts.model.get(this.id);
+    if (!session) return undefined;
+    const place = hit?.index ?? session.messages;
+    const range = { from: Math.max(0, place - OPENING_MESSAGES), to: place + OPENING_MESSAGES };
+    const read = parts.connection.call('sessions.read', { session: this.id, ...range }).catch(() => undefined);
+    const reading = await Promise.race([read, sleep(OPENING_WAIT_MS, undefined)]);
+    return (
+      reading && { session, agentTitle: parts.model.agentTitle(session.agent), hit, stored: { ...range, reading } }
+    );
   }
 
   update(session: SessionStatus): void {
