@@ -24,7 +24,8 @@ suite('the chat panel in VS Code', function () {
     const name = `Chat ${String(++count).padStart(2, '0')}`;
     const { id } = await shell.spawn(agent, task, ['--view', 'chat', '--name', name]);
     started.push(id);
-    return { id, name, chat: await ChatPanel.open(window, name) };
+    await world.velaJson(['sessions', 'switch', id]);
+    return { id, name, chat: await ChatPanel.find(window, name) };
   }
 
   async function startIdleChat(agent?) {
@@ -238,7 +239,7 @@ suite('the chat panel in VS Code', function () {
   test("files that are not ignored, and the agent's commands, are completed; ours do what they say", async () => {
     for (const file of ['src/walrus.ts', 'built/walrus.js']) writeFile(inProject(file), '');
     writeFile(inProject('.gitignore'), 'built\n');
-    const { chat, name } = await startIdleChat();
+    const { id, chat, name } = await startIdleChat();
     await chat.composer.fill('see @walr');
     await eventually(async () =>
       assert.deepEqual(await chat.frame.getByRole('option').allTextContents(), ['walrus.tssrc']),
@@ -256,6 +257,10 @@ suite('the chat panel in VS Code', function () {
     const again = await ChatPanel.fromTab(window, name);
     await again.send('/sessions');
     await window.page.locator('.sidebar .monaco-list:focus').waitFor();
+    await stop(id);
+    await again.send('/resume');
+    await window.pickSession(name);
+    await again.picker('Model').waitFor();
     await again.wasTold(['hello']);
   });
 

@@ -13,8 +13,8 @@ export class ChatPanel {
   }
 
   static async open(window: Workbench, name) {
-    await window.showSessions();
-    await window.row(name).click();
+    await window.command('Vela: Open Session…');
+    await window.pickSession(name);
     return ChatPanel.find(window, name);
   }
 
