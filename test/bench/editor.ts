@@ -93,13 +93,14 @@ export const editor = () =>
     report('Opening a 10k-message conversation at a hit', Date.now() - start, 'ms');
   });
 
-/** Has each of our pages note when it has first painted a message, by the clock that the bench reads too. */
-const NOTE_FIRST_PAINT = `new MutationObserver((_, observer) => {
-  if (!document.querySelector('main article')) return;
-  observer.disconnect();
-  const note = () => (window.frameElement?.id === 'active-frame' ? (window.paintedAt = Date.now()) : requestAnimationFrame(note));
-  requestAnimationFrame(note);
-}).observe(document, { subtree: true, childList: true })`;
+/** Has the page that VS Code puts around ours note the end of the first frame that shows a message. */
+const NOTE_FIRST_PAINT = `if (location.pathname.endsWith('/pre/index.html')) {
+  const look = () =>
+    document.getElementById('active-frame')?.contentDocument.querySelector('main article')
+      ? setTimeout(() => (window.paintedAt = Date.now()))
+      : performance.now() < 10_000 && requestAnimationFrame(look);
+  look();
+}`;
 
 const WATCH_FRAMES = `{
   window.gaps = [];
@@ -140,7 +141,8 @@ export const chat = () =>
       // Looking for the page meanwhile would take the processor from it.
       await sleep(1500);
       const frame = await window.webview('article');
-      times.push((await until('the first paint', () => frame.evaluate<number>('window.paintedAt'))) - start);
+      times.push((await until('the paint', () => frame.parentFrame().evaluate<number>('window.paintedAt'))) - start);
+      for (const f of [frame.parentFrame(), frame]) console.log(await f.evaluate(`[['origin',0,''],...performance.getEntries().filter(m=>/mark|resource/.test(m.entryType)).map(m=>[m.name.slice(-12),m.startTime,m.duration?'+'+Math.round(m.duration):''])].map(m=>m[0]+'@'+Math.round(performance.timeOrigin+m[1]-${start})+m[2]).join(' ')+' PAINT '+(window.paintedAt-${start})`)); // DEBUG
     }
     report('Opening a 10k-message chat, click to paint, p50', percentile(times, 0.5), 'ms', { target: 300 });
 
