@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { ChatPanel } from '../support/chatPanel';
 import { startEditor } from '../support/editor';
 import { holdPuppet, puppetSettings } from '../support/puppet';
 import { claudeTranscript } from '../support/transcripts';
@@ -90,4 +91,70 @@ export const editor = () =>
     await search.locator('.hit').first().dispatchEvent('click');
     await window.webview('article[aria-current=true]');
     report('Opening a 10k-message conversation at a hit', Date.now() - start, 'ms');
+  });
+
+/** Has the page that VS Code puts around ours note the end of the first frame that shows a message. */
+const NOTE_FIRST_PAINT = `if (location.pathname.endsWith('/pre/index.html')) {
+  const look = () =>
+    document.getElementById('active-frame')?.contentDocument.querySelector('main article')
+      ? setTimeout(() => (window.paintedAt = Date.now()))
+      : performance.now() < 10_000 && requestAnimationFrame(look);
+  look();
+}`;
+
+const WATCH_FRAMES = `{
+  window.gaps = [];
+  let last;
+  const tick = (now) => (last && gaps.push(now - last), (last = now), requestAnimationFrame(tick));
+  requestAnimationFrame(tick);
+}`;
+
+export const chat = () =>
+  inWorld(async (world) => {
+    const shell = await world.shell();
+    const turn = (index) => [
+      `Please look at case ${index}`,
+      { answer: 'I will run **the tests** of `queue.ts` first.' },
+      { run: 'npm test', output: 'a line of output\n'.repeat(30) },
+      { answer: `Case ${index} is done:\n\n- one\n- two\n\n\`\`\`ts\nconst delayMs = 2 ** attempts * 1000;\n\`\`\`` },
+    ];
+    claudeTranscript(world.home, world.project).add(...Array.from({ length: 2500 }, (_, index) => turn(index)).flat());
+    await world.velaJson(['import']);
+    const { id } = (await world.velaJson(['sessions', 'list'])).sessions.find(({ messages }) => messages === 10_000);
+    await world.velaJson(['sessions', 'rename', id, 'Long']);
+    const window = await (await startEditor(world, { settings: { 'vela.notifications.when': 'never' } })).openWindow();
+    await window.page.addInitScript(NOTE_FIRST_PAINT);
+    await window.showSessions();
+    await window.command('Vela: Show Conversation…');
+    await window.pickSession('Long');
+    await (await window.webview('article')).getByRole('button', { name: 'Open as Chat' }).click();
+    await shell.reaches(id, { view: 'chat', turn: 'waiting' });
+
+    const times = [];
+    for (let round = 0; round < 9; round++) {
+      await window.command('View: Close All Editors');
+      const { x, y } = await window.row('Long').boundingBox();
+      await window.page.mouse.move(x + 60, y + 10);
+      await sleep(1000);
+      const start = Date.now();
+      await window.page.mouse.click(x + 60, y + 10);
+      // Looking for the page meanwhile would take the processor from it.
+      await sleep(1500);
+      const frame = await window.webview('article');
+      times.push((await until('the paint', () => frame.parentFrame().evaluate<number>('window.paintedAt'))) - start);
+      for (const f of [frame.parentFrame(), frame]) console.log(await f.evaluate(`[['origin',0,''],...performance.getEntries().filter(m=>/mark|resource/.test(m.entryType)).map(m=>[m.name.slice(-12),m.startTime,m.duration?'+'+Math.round(m.duration):''])].map(m=>m[0]+'@'+Math.round(performance.timeOrigin+m[1]-${start})+m[2]).join(' ')+' PAINT '+(window.paintedAt-${start})`)); // DEBUG
+    }
+    report('Opening a 10k-message chat, click to paint, p50', percentile(times, 0.5), 'ms', { target: 300 });
+
+    const panel = await ChatPanel.find(window, 'Long');
+    await panel.send('hello');
+    await panel.finishes('Reply: hello');
+    await panel.composer.fill('stream: 2000');
+    await panel.frame.evaluate(WATCH_FRAMES);
+    await panel.composer.press('Enter');
+    await sleep(10_000);
+    await shell.reaches(id, { turn: 'waiting', messages: 10_004 });
+    const gaps = await panel.frame.evaluate<number[]>('gaps');
+    report('Streaming 2,000 pieces into it: frame time, p99', percentile(gaps, 0.99), 'ms');
+    report('… the longest frame', Math.max(...gaps), 'ms', { target: 50 });
   });
