@@ -4,6 +4,7 @@ import { chmod, cp, readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { commands } from '../extension/commands';
 import { helpOf } from '../extension/commands/syntax';
+import { toolListing } from '../extension/commands/tools';
 import { root } from './programs';
 
 const dist = join(root, 'dist');
@@ -74,7 +75,9 @@ export async function bundleAll(): Promise<void> {
       }),
     ),
     bundle('runner', 'extension/runner/main.ts'),
+    bundle('supervisor', 'extension/supervisor/main.ts'),
     bundle('client', 'cli/client.ts'),
+    bundle('mcp', 'cli/mcp.ts'),
     bundle('hook', 'cli/hook.ts'),
     bundle('vela', 'cli/vela.ts', { banner: { js: '#!/usr/bin/env node' } }),
     // The SQLite package is an ES module that finds its .wasm by import.meta.url.
@@ -92,8 +95,12 @@ export async function bundleAll(): Promise<void> {
     });
   // The data folder may lie under a package.json that makes every .js an ES module.
   await writeFile(join(dist, 'package.json'), '{ "type": "commonjs" }\n');
-  const declared = commands.map((command) => [command.name, { summary: command.summary, help: helpOf(command) }]);
+  const declared = commands.map((command) => [
+    command.name,
+    { summary: command.summary, help: helpOf(command), optionsComeFirst: command.optionsComeFirst },
+  ]);
   await writeFile(join(dist, 'commands.json'), JSON.stringify(Object.fromEntries(declared)));
+  await writeFile(join(dist, 'tools.json'), JSON.stringify(toolListing()));
   await writeNotices(inputs.flat());
   await writeBuildId();
 }

@@ -15,7 +15,7 @@ export interface Selection {
 
 /** A session's conversation as its agent has written it by now. */
 export async function readSession(
-  { catalogue, conversations, indexer, messages, mailbox }: Host,
+  { catalogue, conversations, indexer, messages }: Host,
   target: SessionRecord,
   selection: Selection,
 ): Promise<Reading> {
@@ -37,9 +37,7 @@ export async function readSession(
   return {
     session,
     total,
-    messages: (await readMessages(messages, conversation.number, { from, to, tools, masked })).map((message) =>
-      message.role === 'user' ? { ...message, ...mailbox.attribute(message.text) } : message,
-    ),
+    messages: await readMessages(messages, conversation.number, { from, to, tools, masked }),
     problem,
   };
 }

@@ -8,7 +8,7 @@ import { Signal } from '../platform/signal';
 import type { Store } from '../store/store';
 import type { Conversation, Conversations } from './conversations';
 import type { Messages } from './messages';
-import { Revision } from './revision';
+import { Revision, type Attribute } from './revision';
 
 /** Text that is written at once: little enough that other requests wait only briefly. */
 const SLICE_LENGTH = 300_000;
@@ -66,6 +66,7 @@ export class Indexer {
     private readonly store: Store,
     private readonly conversations: Conversations,
     private readonly messages: Messages,
+    private readonly attribute: Attribute = () => undefined,
   ) {}
 
   /** Conversations that are waiting for a first or a long reading. */
@@ -191,7 +192,7 @@ export class Indexer {
   private apply(number: number, steps: Step[]): void {
     const before = this.conversations.get(number);
     if (!before || before.erased) return;
-    const revision = new Revision(this.messages, before);
+    const revision = new Revision(this.messages, before, this.attribute);
     for (const { changes } of steps) for (const change of changes) revision.apply(change);
     const after = steps.reduce<Conversation>((record, { fields }) => ({ ...record, ...fields }), revision.finish());
     after.lastAt ||= steps.at(-1)?.modifiedAt ?? 0;

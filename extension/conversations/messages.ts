@@ -1,5 +1,6 @@
 import { deflateRawSync, inflateRawSync } from 'node:zlib';
 import { Signal } from '../platform/signal';
+import type { Sender } from '../protocol/mail';
 import type { Store } from '../store/store';
 import { MAX_MESSAGES, messageId, positionOf } from './messageIds';
 
@@ -13,9 +14,15 @@ export interface Message {
   tool: string | null;
   text: string;
   result: string | null;
+  /** For a message from another session. */
+  from?: Sender;
 }
 
-type Row = Omit<Message, 'role' | 'result'> & { role: 0 | 1 | 2; result: string | Buffer | null };
+type Row = Omit<Message, 'role' | 'result' | 'from'> & {
+  role: 0 | 1 | 2;
+  result: string | Buffer | null;
+  sender: string | null;
+};
 
 /** A few long results hold much of all text, and are seldom read. */
 const DEFLATE_FROM_LENGTH = 3000;
@@ -36,13 +43,17 @@ export class Messages {
 
   /** Positions from `from` up to, and not including, `to`. */
   slice(conversation: number, from: number, to: number): Message[] {
-    const sql = 'SELECT id, role, time, tool, text, result FROM messages WHERE id >= ? AND id < ?';
+    const sql = 'SELECT id, role, time, tool, text, result, sender FROM messages WHERE id >= ? AND id < ?';
     const rows = this.store.all<Row>(
       sql,
       messageId(conversation, Math.max(0, from)),
       messageId(conversation, Math.min(to, MAX_MESSAGES)),
     );
-    return rows.map((row) => ({ ...row, role: ROLES[row.role], result: unpacked(row.result) }));
+    return rows.map(({ id, role, time, tool, text, result, sender }) => {
+      const message: Message = { id, role: ROLES[role], time, tool, text, result: unpacked(result) };
+      // The store's schema version vouches for its shape.
+      return sender === null ? message : { ...message, from: JSON.parse(sender) as Sender };
+    });
   }
 
   at(conversation: number, position: number): Message | undefined {
@@ -50,15 +61,16 @@ export class Messages {
   }
 
   add(message: Message): void {
-    const { id, role, time, tool, text, result } = message;
+    const { id, role, time, tool, text, result, from } = message;
     this.store.run(
-      'INSERT INTO messages VALUES (?, ?, ?, ?, ?, ?)',
+      'INSERT INTO messages VALUES (?, ?, ?, ?, ?, ?, ?)',
       id,
       ROLES.indexOf(role),
       time,
       tool,
       text,
       packed(result),
+      from ? JSON.stringify(from) : null,
     );
     this.added.emit(message);
   }

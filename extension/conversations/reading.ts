@@ -19,10 +19,10 @@ export interface ReadingOptions {
   masked: boolean;
 }
 
-function shown({ id, role, time, tool, text, result }: Message, { tools, masked }: ReadingOptions): ShownMessage {
+function shown({ id, role, time, tool, text, result, from }: Message, { tools, masked }: ReadingOptions): ShownMessage {
   const clean = (raw: string): string => (masked ? maskCredentials(withoutEscapes(raw)) : withoutEscapes(raw));
   const common = { index: positionOf(id), role, ...(time !== null && { time: new Date(time).toISOString() }) };
-  if (tool === null) return { ...common, text: clean(text) };
+  if (tool === null) return { ...common, text: clean(text), ...(from && { from }) };
   const line = callLine(tool, clean(text.trimStart().slice(0, CALL_LINE_LENGTH * 20)));
   return {
     ...common,

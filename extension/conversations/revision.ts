@@ -1,6 +1,7 @@
 import type { Change } from '../agents/reader';
 import { maskCredentials } from '../platform/credentials';
 import { oneLine } from '../platform/plainText';
+import type { Sender } from '../protocol/mail';
 import { UNREAD, type Conversation } from './conversations';
 import { MAX_MESSAGES, messageId } from './messageIds';
 import type { Message, Messages } from './messages';
@@ -8,6 +9,9 @@ import type { Message, Messages } from './messages';
 const MAX_RESULT_BYTES = 256 * 1024;
 const NAME_LENGTH = 60;
 const INLINE_IMAGE = /data:image\/[\w.+-]{1,30};base64,[\w+/=]{200,}/g;
+
+/** A user message without its heading, if that is truly one of ours. */
+export type Attribute = (whole: string) => { text: string; from: Sender } | undefined;
 
 export const nameFrom = (text: string): string =>
   oneLine(maskCredentials(text.trimStart().slice(0, 2000)), NAME_LENGTH);
@@ -38,6 +42,7 @@ export class Revision {
   constructor(
     private readonly messages: Messages,
     conversation: Conversation,
+    private readonly attribute: Attribute,
   ) {
     this.conversation = { ...conversation };
   }
@@ -45,9 +50,13 @@ export class Revision {
   apply(change: Change): void {
     const { conversation } = this;
     switch (change.kind) {
-      case 'message':
-        if (change.role === 'user') conversation.opening ??= nameFrom(change.text) || null;
-        return this.add(change, { role: change.role, tool: null, text: withoutImages(change.text), result: null });
+      case 'message': {
+        const { role } = change;
+        const signed = role === 'user' ? this.attribute(change.text) : undefined;
+        const text = signed?.text ?? change.text;
+        if (role === 'user') conversation.opening ??= nameFrom(text) || null;
+        return this.add(change, { role, tool: null, text: withoutImages(text), result: null, from: signed?.from });
+      }
       case 'call': {
         const result = change.result === undefined ? null : storedResult(change.result);
         return this.add(change, { role: 'tool', tool: change.tool, text: withoutImages(change.input), result });
@@ -85,7 +94,7 @@ export class Revision {
 
   private add(
     { key, time }: { key?: string; time?: number },
-    { role, tool, text, result }: Omit<Message, 'id' | 'time'>,
+    { role, tool, text, result, from }: Omit<Message, 'id' | 'time'>,
   ): void {
     const { conversation } = this;
     if (conversation.count >= MAX_MESSAGES)
@@ -97,6 +106,7 @@ export class Revision {
       tool,
       text,
       result,
+      from,
     };
     conversation.lastAt = Math.max(conversation.lastAt, time ?? 0);
     this.held.push(message);

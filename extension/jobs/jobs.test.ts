@@ -37,12 +37,19 @@ suite('jobs, on a clock that the test moves', () => {
   teardown(() => (watcher.dispose(), store.close(), rmSync(paths.home, { recursive: true })));
 
   function begin(label, status: object = { pid: process.pid, pidNamespace: pidNamespace() }, folder = paths.jobs) {
-    jobs.begin(label, session, { label, command: '', background: false, byPerson: false, isFenced: folder !== paths.jobs });
+    jobs.begin(label, session, {
+      label,
+      command: '',
+      background: false,
+      byPerson: false,
+      isFenced: folder !== paths.jobs,
+    });
     const files = jobFiles(folder, label);
     const write = (header, tail = '') => writeFile(files.status, JSON.stringify(header).padEnd(HEADER_BYTES) + tail);
     write(status);
     writeFile(files.log, 'so far\n');
-    const end = (exitCode, tail, logBytes = 0) => write({ ...status, end: { at: now, exitCode, tailBytes: tail.length, logBytes } }, tail);
+    const end = (exitCode, tail, logBytes = 0) =>
+      write({ ...status, end: { at: now, exitCode, tailBytes: tail.length, logBytes } }, tail);
     return { ...files, end, report: () => jobs.report(jobs.labelled(session, label), 2000) };
   }
   const after = (ms) => ((now += ms), watcher.tick());
@@ -58,7 +65,10 @@ suite('jobs, on a clock that the test moves', () => {
     job.end(2, 'failed\n');
     after(1000);
     after(MINUTE);
-    assert.deepEqual([notes, told], [[null], ['The job "build" exited with code 2 after 1 h 30 min. Its output ends:\nfailed']]);
+    assert.deepEqual(
+      [notes, told],
+      [[null], ['The job "build" exited with code 2 after 1 h 30 min. Its output ends:\nfailed']],
+    );
   });
 
   test('reminders that were missed come as one, and none comes while the agent waits for the job', async () => {
@@ -82,7 +92,10 @@ suite('jobs, on a clock that the test moves', () => {
     assert.equal(job.report().log, job.log);
     after(1);
     const { log, tail, exitCode } = job.report();
-    assert.deepEqual([log, tail, exitCode, existsSync(job.log), existsSync(job.status)], [null, 'the end\n', 0, false, false]);
+    assert.deepEqual(
+      [log, tail, exitCode, existsSync(job.log), existsSync(job.status)],
+      [null, 'the end\n', 0, false, false],
+    );
   });
 
   test('past a gigabyte of finished logs, the oldest go early', () => {

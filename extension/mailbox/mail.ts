@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { splitHeading } from '../protocol/heading';
 import type { Image, Outcome, Sender } from '../protocol/mail';
 import { Records } from '../store/records';
 import type { Store } from '../store/store';
@@ -54,8 +55,12 @@ export class MailStore extends Records<string, Mail> {
     return this.get(id) ?? this.closedWhere('id', id);
   }
 
-  marked(mark: string): Envelope | undefined {
-    return this.all().find((mail) => mail.mark === mark) ?? this.closedWhere('mark', mark);
+  /** A message in a transcript without its heading, if that is truly one of ours. */
+  attribute(whole: string): { text: string; from: Sender } | undefined {
+    const split = splitHeading(whole);
+    if (!split) return undefined;
+    const from = (this.all().find(({ mark }) => mark === split.mark) ?? this.closedWhere('mark', split.mark))?.from;
+    return from && { text: split.text, from };
   }
 
   to(sessionId: string): Mail[] {

@@ -1,8 +1,8 @@
 import { randomBytes, randomUUID } from 'node:crypto';
 import { plural } from '../platform/plainText';
 import * as errors from '../protocol/errors';
-import { headingFor, noticeHeading, splitHeading } from '../protocol/heading';
-import { MAX_IMAGES_LENGTH, MAX_PROMPT_BYTES, type Image, type QueuedMessage, type Sender } from '../protocol/mail';
+import { headingFor, noticeHeading } from '../protocol/heading';
+import { MAX_IMAGES_LENGTH, MAX_PROMPT_BYTES, type Image, type QueuedMessage } from '../protocol/mail';
 import type { Catalogue } from '../sessions/catalogue';
 import type { SessionRecord, Sessions } from '../sessions/sessions';
 import type { Windows } from '../sessions/windows';
@@ -111,13 +111,6 @@ export class Mailbox {
   /** Takes back a message that has not left the store. */
   withdraw(id: string): void {
     if (this.parts.mail.get(id)?.standing.state === 'stored') this.parts.mail.remove(id);
-  }
-
-  /** A message in a transcript without its heading, if that is truly one of ours. */
-  attribute(whole: string): { text: string; from: Sender } | undefined {
-    const split = splitHeading(whole);
-    const from = split && this.parts.mail.marked(split.mark)?.from;
-    return from && { text: split.text, from };
   }
 
   list(sessionId: string): QueuedMessage[] {

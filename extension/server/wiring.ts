@@ -54,7 +54,8 @@ export async function openHost({ isOwner, ...given }: Given): Promise<{ host: Ho
     const conversations = new Conversations(store);
     const messages = new Messages(store);
     const words = new WordIndex(store, messages);
-    const indexer = new Indexer(store, conversations, messages);
+    const mail = new MailStore(store);
+    const indexer = new Indexer(store, conversations, messages, (whole) => mail.attribute(whole));
     const sessions = new Sessions(store);
     const catalogue = new Catalogue(sessions, conversations);
     const bindings = owned(new Bindings(sessions, conversations, indexer));
@@ -77,7 +78,7 @@ export async function openHost({ isOwner, ...given }: Given): Promise<{ host: Ho
       shells,
       windows,
       trust: new Trust(store, windows),
-      mail: new MailStore(store),
+      mail,
     };
     const dispatcher = new Dispatcher(parts);
     const mailbox = new Mailbox(parts);

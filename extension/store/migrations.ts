@@ -15,7 +15,8 @@ export const MIGRATIONS: readonly string[] = [
     time INTEGER,
     tool TEXT,
     text TEXT NOT NULL,
-    result -- text, or for a long one its UTF-8 bytes in raw DEFLATE
+    result, -- text, or for a long one its UTF-8 bytes in raw DEFLATE
+    sender TEXT
   );
 
   -- The agent's own names for those messages that it may later change or retract.

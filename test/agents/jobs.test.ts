@@ -35,9 +35,14 @@ for (const agent of ['claude', 'codex'])
       assert.ok(!existsSync(gate()));
       await approved(tool('bash', { command: server, background: true, label: 'web' }));
       const { jobs } = await t.shell.reaches(id, { state: 'waiting' });
-      assert.deepEqual(jobs.map(({ label }) => label), ['web']);
+      assert.deepEqual(
+        jobs.map(({ label }) => label),
+        ['web'],
+      );
       assert.match((await t.shell.run('vstat', ['--follow'])).out, /Nobody else is working/);
-      const [, port] = await until('its port', async () => /port (\d+)/.exec(await say(tool('bash_output', { label: 'web' }))));
+      const [, port] = await until('its port', async () =>
+        /port (\d+)/.exec(await say(tool('bash_output', { label: 'web' }))),
+      );
       assert.match(await approved(tool('bash', { command: `curl -s http://127.0.0.1:${port}/ping` })), /pong/);
       assert.match(await say(tool('bash_output', { label: 'web' })), /got \/ping/);
       assert.match(await approved(tool('bash_kill', { label: 'web' })), /was killed/);
@@ -85,18 +90,30 @@ for (const agent of ['claude', 'codex'])
       assert.deepEqual([timesSeen('first reminder'), timesSeen('withdrawn reminder')], [1, 0]);
       link.send({ type: 'note', id: 'a', text: 'second reminder' });
       await running;
-      assert.deepEqual([timesSeen('first reminder'), timesSeen('second reminder'), t.world.model.requests.length], [1, 1, 3]);
+      assert.deepEqual(
+        [timesSeen('first reminder'), timesSeen('second reminder'), t.world.model.requests.length],
+        [1, 1, 3],
+      );
     });
 
     test('in its sandbox a job has that sandbox, cannot stay behind, and is lost when the sandbox ends', async () => {
       const { id, say } = await start();
       if (agent === 'claude') {
-        writeFile(join(t.world.home, '.claude', 'settings.json'), JSON.stringify({ sandbox: { enabled: true }, permissions: { allow: ['Bash'] } }));
+        writeFile(
+          join(t.world.home, '.claude', 'settings.json'),
+          JSON.stringify({ sandbox: { enabled: true }, permissions: { allow: ['Bash'] } }),
+        );
         await t.world.velaJson(['sessions', 'stop', id]);
       }
       const outside = join(t.world.home, 'outside');
-      assert.match(await say(`run: vrun boxed sh -c 'touch ${outside}; exit 3'; echo "code $?"`), /Read-only[^]*code 3/);
-      assert.match(await say('run: vrun --background web sleep 600'), /nothing was started.*bash tool of the vela MCP server/);
+      assert.match(
+        await say(`run: vrun boxed sh -c 'touch ${outside}; exit 3'; echo "code $?"`),
+        /Read-only[^]*code 3/,
+      );
+      assert.match(
+        await say('run: vrun --background web sleep 600'),
+        /nothing was started.*bash tool of the vela MCP server/,
+      );
       assert.match(await say('run: vrun -t 1 slow sleep 600'), /Its sandbox ends it/);
       await t.shell.answer(id, /"slow" was lost after .*its sandbox ended it/);
       await t.shell.reaches(id, { state: 'waiting', jobs: [] });
@@ -104,7 +121,10 @@ for (const agent of ['claude', 'codex'])
 
       const chat = await followChat(t.world, id);
       const other = agent === 'claude' ? 'codex' : 'claude';
-      const [reply] = await Promise.all([say(tool('spawn', { task: 'escape', agent: other, yes: true })), chat.answer('allow')]);
+      const [reply] = await Promise.all([
+        say(tool('spawn', { task: 'escape', agent: other, yes: true })),
+        chat.answer('allow'),
+      ]);
       assert.match(reply, /needs a person's approval to start another kind of agent/);
     });
   });
@@ -115,14 +135,24 @@ suite('MCP and agents', () => {
   test('a client spawns an agent and talks to it', async () => {
     const { call, fails } = await connectMcp(t.world);
     await fails('spawn', { task: '- first' }, /no VS Code window or terminal to confirm in/);
-    assert.match(await call('spawn', { task: '--first task', name: 'Child', yes: true, wait: true, view: 'chat' }), /Reply: --first task/);
-    assert.match(await call('tell', { session: 'Child', message: '--help', wait: true }), /^msg-\S+\nsent\n\nReply: --help$/);
+    assert.match(
+      await call('spawn', { task: '--first task', name: 'Child', yes: true, wait: true, view: 'chat' }),
+      /Reply: --first task/,
+    );
+    assert.match(
+      await call('tell', { session: 'Child', message: '--help', wait: true }),
+      /^msg-\S+\nsent\n\nReply: --help$/,
+    );
   });
 
   test('a Codex that never asks cannot leave its sandbox through bash', async () => {
     t.world.configureAgents({ codex: 'approval_policy = "never"' });
     const outside = join(t.world.home, 'outside');
-    const { id } = await t.shell.spawn('codex', tool('bash', { command: `touch ${outside}` }), ['--view', 'chat', '--wait']);
+    const { id } = await t.shell.spawn('codex', tool('bash', { command: `touch ${outside}` }), [
+      '--view',
+      'chat',
+      '--wait',
+    ]);
     assert.match(await t.shell.answer(id), /approval/);
     assert.ok(!existsSync(outside));
   });

@@ -141,6 +141,7 @@ suite("the mailbox's rules", () => {
     assert.match(await run('echo piped | vtell inside --wait'), /Reply: piped/);
     const { messages } = await t.shell.json('vrefer', [inside.id]);
     assert.deepEqual(messages[2].from, { id: codex.id, name: 'sandboxed', agent: 'codex' });
+    assert.deepEqual((await t.shell.json('vsearch', ['"All that follows"'])).results, []);
     assert.match(await run('vtell outside hi'), /needs a person's approval to message a session outside its own tree/);
     const window = await connectWindow(t.world);
     const running = run('vtell outside allowed');

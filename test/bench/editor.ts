@@ -142,7 +142,6 @@ export const chat = () =>
       await sleep(1500);
       const frame = await window.webview('article');
       times.push((await until('the paint', () => frame.parentFrame().evaluate<number>('window.paintedAt'))) - start);
-      for (const f of [frame.parentFrame(), frame]) console.log(await f.evaluate(`[['origin',0,''],...performance.getEntries().filter(m=>/mark|resource/.test(m.entryType)).map(m=>[m.name.slice(-12),m.startTime,m.duration?'+'+Math.round(m.duration):''])].map(m=>m[0]+'@'+Math.round(performance.timeOrigin+m[1]-${start})+m[2]).join(' ')+' PAINT '+(window.paintedAt-${start})`)); // DEBUG
     }
     report('Opening a 10k-message chat, click to paint, p50', percentile(times, 0.5), 'ms', { target: 300 });
 

@@ -48,16 +48,26 @@ suite("vela mcp, through the SDK's own client", () => {
 
   test('runs, hands off, reads, waits for and kills jobs, which are those of vrun', async () => {
     const { call, fails, client } = await connectMcp(t.world, t.shell.env);
-    assert.match(await call('bash', { command: 'echo "${BASH_VERSION:+bash} $PWD"' }), /^bash \/.*project\nJob "echo-\w+" exited with code 0/);
+    assert.match(
+      await call('bash', { command: 'echo "${BASH_VERSION:+bash} $PWD"' }),
+      /^bash \/.*project\nJob "echo-\w+" exited with code 0/,
+    );
     await fails('bash', { command: 'echo broken >&2; exit 124' }, /^broken\nJob .* exited with code 124/);
-    assert.match(await call('bash', { command: 'sleep 1; echo late', timeout: 0, label: 'slow' }), /goes on in the background/);
+    assert.match(
+      await call('bash', { command: 'sleep 1; echo late', timeout: 0, label: 'slow' }),
+      /goes on in the background/,
+    );
     assert.match(await call('bash_output', { label: 'slow', wait: 30 }), /^late\nJob "slow" exited with code 0/);
     assert.match(await call('bash', { command: 'sleep 600', background: true, label: 'web' }), /has been running/);
     assert.equal((await t.shell.json('vrun', ['--status', 'web'])).state, 'running');
     assert.match(await call('bash_kill', { label: 'web' }), /"web" was killed/);
 
     const cancelling = new AbortController();
-    const cancelled = client.callTool({ name: 'bash', arguments: { command: 'sleep 600', label: 'left' } }, undefined, cancelling);
+    const cancelled = client.callTool(
+      { name: 'bash', arguments: { command: 'sleep 600', label: 'left' } },
+      undefined,
+      cancelling,
+    );
     await until('the job', () => t.shell.json('vrun', ['--status', 'left']));
     cancelling.abort();
     await assert.rejects(cancelled);

@@ -15,7 +15,13 @@ suite('vrun', () => {
   const untilGate = (then) => ['sh', '-c', `echo started; until [ -e ${gate()} ]; do sleep 0.05; done; ${then}`];
   const started = (label) => until('its first line', async () => (await job('--status', label)).tail);
   const pidsIn = (tail) => tail.match(/\d+/g).map(Number);
-  const areGone = (pids) => eventually(async () => assert.deepEqual((await t.world.processes()).filter(({ pid }) => pids.includes(pid)), []));
+  const areGone = (pids) =>
+    eventually(async () =>
+      assert.deepEqual(
+        (await t.world.processes()).filter(({ pid }) => pids.includes(pid)),
+        [],
+      ),
+    );
 
   test("ends as its command does, with the caller's arguments, directory and environment", async () => {
     const script = writeFile(join(t.world.folder, 'not executable'), 'true');
@@ -26,9 +32,17 @@ suite('vrun', () => {
       [['sh', '-c', 'kill 0'], 143, ''],
       [['no-such-program'], 127, /no-such-program was not found/],
       [[script], 126, /cannot be run/],
-      [['--', 'printf', '%s|', 'two words', '', '*', '$HOME', '--help', '-t', 'a\nb'], 0, 'two words||*|$HOME|--help|-t|a\nb|'],
+      [
+        ['--', 'printf', '%s|', 'two words', '', '*', '$HOME', '--help', '-t', 'a\nb'],
+        0,
+        'two words||*|$HOME|--help|-t|a\nb|',
+      ],
       [['printf', String.raw`\377\000\033[31mred\033]0;title\007 50%%\r100%%\r\nПривет`], 0, '100%\nПривет'],
-      [['sh', '-c', 'cat; echo "$PWD $OWN $ELECTRON_RUN_AS_NODE"; vstat | grep -c "(you)"'], 0, `${t.world.project} mine \n1\n`],
+      [
+        ['sh', '-c', 'cat; echo "$PWD $OWN $ELECTRON_RUN_AS_NODE"; vstat | grep -c "(you)"'],
+        0,
+        `${t.world.project} mine \n1\n`,
+      ],
     ];
     for (const [command, exitCode, tail] of cases) {
       const { code, out } = await t.shell.run('vrun', ['--json', 'same label', ...command], { env: { OWN: 'mine' } });
@@ -36,7 +50,10 @@ suite('vrun', () => {
       assert.deepEqual([code, report.state, report.exitCode], [exitCode, 'exited', exitCode], out);
       (typeof tail === 'string' ? assert.equal : assert.match)(report.tail, tail as any);
     }
-    assert.match((await vrun('text', 'echo', 'hi')).out, /^hi\nJob "text" exited with code 0 after [\d.]+ s\. Log: \S+\n$/);
+    assert.match(
+      (await vrun('text', 'echo', 'hi')).out,
+      /^hi\nJob "text" exited with code 0 after [\d.]+ s\. Log: \S+\n$/,
+    );
     assert.equal((await vrun('--background', 'missing', 'no-such-program')).code, 127);
     assert.deepEqual(readdirSync(t.world.project), ['.git']);
   });
@@ -73,7 +90,10 @@ suite('vrun', () => {
     assert.deepEqual(brief(await job('--output', 'timed', '--wait', '30')), ['exited', 5, 'started\n']);
     assert.deepEqual(brief(await job('--output', 'interrupted', '--wait', '30')), ['exited', 6, 'started\n']);
     assert.match((await follower).out, /Nobody else is working/);
-    assert.deepEqual((await job('--list')).jobs.map(({ label }) => label), ['timed', 'interrupted', 'waited']);
+    assert.deepEqual(
+      (await job('--list')).jobs.map(({ label }) => label),
+      ['timed', 'interrupted', 'waited'],
+    );
     assert.match((await (await t.world.shell('Other')).run('vrun', ['--status', 'timed'])).err, /has no job "timed"/);
   });
 
@@ -81,7 +101,10 @@ suite('vrun', () => {
     await job('--background', 'stubborn', 'sh', '-c', `trap '' TERM; (setsid sleep 600 & echo $! $$); sleep 600`);
     const pids = pidsIn(await started('stubborn'));
     const { jobs, state } = await t.shell.status(t.shell.id);
-    assert.deepEqual([state, jobs.map(({ label, background }) => [label, background])], ['unknown', [['stubborn', true]]]);
+    assert.deepEqual(
+      [state, jobs.map(({ label, background }) => [label, background])],
+      ['unknown', [['stubborn', true]]],
+    );
     assert.deepEqual(brief(await job('--kill', 'stubborn')).slice(0, 2), ['killed', 137]);
     await areGone(pids);
 
@@ -108,12 +131,28 @@ suite('vrun', () => {
   });
 
   test('bad usage and a seventeenth job are refused', async () => {
-    for (const args of [[], ['only-a-label'], ['../up', 'true'], ['--list', 'x', 'true'], ['--wait', '1', 'x', 'true'], ['-t', 'soon', 'x', 'true']])
+    for (const args of [
+      [],
+      ['only-a-label'],
+      ['../up', 'true'],
+      ['--list', 'x', 'true'],
+      ['--wait', '1', 'x', 'true'],
+      ['-t', 'soon', 'x', 'true'],
+    ])
       assert.equal((await vrun(...args)).code, 2, args.join(' '));
-    const results = await Promise.all(Array.from({ length: 17 }, (_, index) => vrun('--background', `job${index}`, 'sleep', '600')));
-    assert.deepEqual(results.filter(({ code }) => code).map(({ err }) => /16 jobs are running/.test(err)), [true]);
+    const results = await Promise.all(
+      Array.from({ length: 17 }, (_, index) => vrun('--background', `job${index}`, 'sleep', '600')),
+    );
+    assert.deepEqual(
+      results.filter(({ code }) => code).map(({ err }) => /16 jobs are running/.test(err)),
+      [true],
+    );
     await t.world.velaJson(['stop']);
-    await eventually(async () => assert.ok(!(await t.world.processes()).some(({ pid }) => readFileSync(`/proc/${pid}/comm`, 'utf8') === 'sleep\n')));
+    await eventually(async () =>
+      assert.ok(
+        !(await t.world.processes()).some(({ pid }) => readFileSync(`/proc/${pid}/comm`, 'utf8') === 'sleep\n'),
+      ),
+    );
   });
 
   test('on a disk that fills up it still ends with the true code and the last lines', async () => {

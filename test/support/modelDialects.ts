@@ -156,7 +156,14 @@ export const openai = {
         end({ ...message, content: [{ type: 'output_text', text: written }] });
       },
       call: (name, input, namespace) =>
-        end({ type: 'function_call', id: newId('fc'), call_id: newId('call'), name, namespace, arguments: JSON.stringify(input) }),
+        end({
+          type: 'function_call',
+          id: newId('fc'),
+          call_id: newId('call'),
+          name,
+          namespace,
+          arguments: JSON.stringify(input),
+        }),
     };
   },
 };
