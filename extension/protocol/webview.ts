@@ -27,6 +27,7 @@ const PageRequest = z.discriminatedUnion('type', [
   z.object({ type: z.literal('openFile'), reference: z.string() }),
   z.object({ type: z.literal('copy'), text: z.string() }),
   z.object({ type: z.literal('command'), command: SessionCommand }),
+  z.object({ type: z.literal('job'), command: z.enum(['showJobLog', 'stopJob']), id: z.string() }),
   z.object({ type: z.literal('submit'), submission: Submission }),
   z.object({ type: z.literal('act'), action: ChatAction }),
   z.object({

@@ -1,9 +1,10 @@
 import { cpus } from 'node:os';
-import { editor } from './editor';
+import { chat, editor } from './editor';
 import { large, medium, small, vrefer } from './history';
-import { failover, runner, state, vstat } from './sessions';
+import { mcp, vrun } from './jobs';
+import { failover, runner, state, vstat, vtell } from './sessions';
 
-const BENCHMARKS = { vstat, state, failover, runner, vrefer, small, medium, large, editor };
+const BENCHMARKS = { vstat, state, failover, runner, vtell, vrun, mcp, vrefer, small, medium, large, editor, chat };
 
 async function main(names) {
   const unknown = names.find((name) => !(name in BENCHMARKS));

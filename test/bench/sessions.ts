@@ -106,3 +106,24 @@ export const runner = () =>
       target: 30,
     });
   });
+
+/** From the start of `vtell` to the agent's own word that it has taken the message, which is when the command exits. */
+export const vtell = () =>
+  inWorld(async (world) => {
+    const shell = await world.shell();
+    await world.configure();
+    for (const agent of ['claude', 'codex'])
+      for (const view of ['terminal', 'chat']) {
+        const { id } = await shell.spawn(agent, 'hello there', ['--view', view, '--wait']);
+        const times = [];
+        for (let round = 0; round < 21; round++) {
+          await shell.reaches(id, { state: 'waiting' });
+          await sleep(400);
+          times.push(await timed(() => shell.json('vtell', [id, `Message ${round}`])));
+        }
+        report(`\`vtell\` to an idle ${agent} in its ${view}, start to exit, p95`, percentile(times, 0.95), 'ms', {
+          target: 100,
+        });
+        await world.velaJson(['sessions', 'stop', id]);
+      }
+  });

@@ -41,7 +41,7 @@ export class ChatPanel {
   }
 
   queued(hasText) {
-    return this.frame.locator('.queue li:not(.handing)', { hasText });
+    return this.frame.locator('[aria-label=Queue] li:not(.handing)', { hasText });
   }
 
   option(hasText) {

@@ -6,6 +6,7 @@ import { CardView } from './card';
 import { Composer } from './composer';
 import { agentIcon, Icon, IconButton } from './controls';
 import { Heading, isDrivable } from './heading';
+import { Jobs } from './jobs';
 import { focusComposer, runBinding } from './keys';
 import type { PageModel } from './pageModel';
 import { Queue } from './queue';
@@ -104,6 +105,7 @@ export function Page({ model }: { model: PageModel }): JSX.Element {
             <IconButton icon="close" label="Dismiss" onClick={() => problems.emit(undefined)} />
           </div>
         )}
+        {about && about.session.jobs.length > 0 && <Jobs jobs={about.session.jobs} />}
         {chat && queue.length > 0 && <Queue messages={queue} rescue={unsent.giveBack} />}
         {card && <CardView key={card.id} card={card} waiting={state?.cards.length ?? 0} />}
         {chat && <Composer agentTitle={chat.agentTitle} {...{ unsent, state, isBusy }} />}

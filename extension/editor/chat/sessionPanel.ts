@@ -129,6 +129,8 @@ export class SessionPanel implements vscode.Disposable {
         return vscode.env.clipboard.writeText(request.text);
       case 'command':
         return void (await vscode.commands.executeCommand(`vela.${request.command}`, session));
+      case 'job':
+        return void (await vscode.commands.executeCommand(`vela.${request.command}`, request.id));
       case 'act':
         return this.feed.act(request.action);
       case 'submit':
