@@ -11,6 +11,9 @@ const ROWS = [
   ['sessions'],
   ['search', 'history', 'mailbox'],
   ['jobs'],
+  ['worktrees'],
+  ['workflows'],
+  ['spawning'],
   ['commands'],
   ['server'],
 ];

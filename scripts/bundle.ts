@@ -67,7 +67,7 @@ export async function bundleAll(): Promise<void> {
   await rm(dist, { recursive: true, force: true });
   const inputs = await Promise.all([
     bundle('editor/extension', 'extension/editor/extension.ts'),
-    ...['conversation', 'search'].map((page) =>
+    ...['conversation', 'search', 'approvals'].map((page) =>
       bundle(`editor/${page}`, `webview-ui/${page}.tsx`, {
         platform: 'browser',
         target: 'es2022',

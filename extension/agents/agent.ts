@@ -47,12 +47,12 @@ export interface Grants {
   hookCommand: string;
   /** The folder through which sandboxed commands reach the server. */
   requestFolder: string;
-  /** Commands that only read, and so need no approval. */
-  readingCommands: string[];
+  /** Commands that need no approval. */
+  approvedCommands: string[];
   /** A socket name that the driver may listen on. */
   socket: string;
-  /** Our MCP server, and those of its tools that only read. */
-  mcp?: { command: string; args: string[]; env: Environment; readingTools: string[] };
+  /** Our MCP server, and those of its tools that need no approval. */
+  mcp?: { command: string; args: string[]; env: Environment; approvedTools: string[] };
 }
 
 /** How a message reaches an agent in a terminal. It is never keys, which merge with drafts and answer dialogs. */

@@ -2,8 +2,9 @@ import * as z from 'zod/mini';
 import type { Reply } from '../mailbox/receipts';
 import { maskCredentials } from '../platform/credentials';
 import { withoutEscapes } from '../platform/plainText';
-import { noAnswer, timedOut } from '../protocol/errors';
+import { noAnswer, timedOut, workflowUnfinished } from '../protocol/errors';
 import { shortId } from '../protocol/wording';
+import { isOver, type WorkflowStatus } from '../protocol/workflow';
 import type { SessionRecord } from '../sessions/sessions';
 import type { Context } from './command';
 import { parameter, wholeNumber } from './parameters';
@@ -47,4 +48,30 @@ export async function awaitReply(
       noAnswer(host.catalogue.nameOf(now), ENDINGS[answer.ending] + (now.detail ? ` (${now.detail})` : ''), id),
     );
   return { ...answer, reply: maskCredentials(withoutEscapes(answer.reply)) };
+}
+
+/** Waits until a workflow is over, or can only go on with a person's help. */
+export async function awaitWorkflow(
+  id: string,
+  timeoutS = DEFAULT_TIMEOUT_S,
+  context: Context,
+): Promise<WorkflowStatus> {
+  const { host, request, abort } = context;
+  const { workflows, workflowStore, catalogue } = host;
+  const now = (): WorkflowStatus => workflows.status(workflowStore.require(id).workflow);
+  const isSettled = (): boolean => {
+    if (!workflowStore.get(id)) return true;
+    const status = now();
+    // The planner may yet unblock it.
+    const { state, queued } = catalogue.status(catalogue.resolve(status.plannerId));
+    return isOver(status) || (status.state === 'blocked' && state !== 'working' && queued === 0);
+  };
+  const hasSettled = await catalogue.changed.until(isSettled, request.startedAt + timeoutS * 1000 - Date.now(), abort);
+  const { state } = now();
+  if (!hasSettled)
+    context.failWith(
+      timedOut(`It has not ended in ${timeoutS} s. Nothing was cancelled. See "vflow status ${shortId(id)}".`),
+    );
+  else if (state !== 'completed') context.failWith(workflowUnfinished(id, state));
+  return now();
 }

@@ -14,10 +14,11 @@ import type { Receipts } from '../mailbox/receipts';
 import type { Paths } from '../platform/paths';
 import type { ServerInfo } from '../protocol/methods';
 import type { Search } from '../search/search';
+import type { Approvals } from '../sessions/approvals';
 import type { Callers } from '../sessions/callers';
 import type { Catalogue } from '../sessions/catalogue';
-import type { Confirmations } from '../sessions/confirmations';
 import type { Launcher } from '../sessions/launcher';
+import type { Requesters } from '../sessions/requesters';
 import type { Runners } from '../sessions/runners';
 import type { Sessions } from '../sessions/sessions';
 import type { StoredSettings } from '../sessions/settings';
@@ -25,7 +26,15 @@ import type { Shells } from '../sessions/shells';
 import type { Stopper } from '../sessions/stopper';
 import type { Trust } from '../sessions/trust';
 import type { Windows } from '../sessions/windows';
+import type { Spawns } from '../spawning/spawns';
 import type { Store } from '../store/store';
+import type { Workflows } from '../workflows/workflows';
+import type { WorkflowStore } from '../workflows/workflowStore';
+import type { Overview } from '../worktrees/overview';
+import type { Review } from '../worktrees/review';
+import type { Setups } from '../worktrees/setups';
+import type { Worktrees } from '../worktrees/worktrees';
+import type { WorktreeStore } from '../worktrees/worktreeStore';
 
 /** The parts of a running server that commands work with. */
 export interface Host {
@@ -47,7 +56,8 @@ export interface Host {
   shells: Shells;
   stopper: Stopper;
   windows: Windows;
-  confirmations: Confirmations;
+  approvals: Approvals;
+  requesters: Requesters;
   trust: Trust;
   mailbox: Mailbox;
   receipts: Receipts;
@@ -57,6 +67,14 @@ export interface Host {
   jobDisk: JobDisk;
   jobWatcher: JobWatcher;
   jobNotices: JobNotices;
+  worktreeStore: WorktreeStore;
+  worktrees: Worktrees;
+  setups: Setups;
+  overview: Overview;
+  review: Review;
+  workflowStore: WorkflowStore;
+  workflows: Workflows;
+  spawns: Spawns;
   /** Ends a headless server once the current answer is out. */
   quit(): void;
 }

@@ -6,16 +6,18 @@ import { exportSession, listSessions, rename } from './sessions/reading';
 import { fork, stop as stopSession, switchTo, switchView } from './sessions/running';
 import { archive, deleteSessions, erase, restore } from './sessions/shelving';
 import { stop } from './stop';
+import { vflow } from './vflow';
 import { vopen } from './vopen';
 import { vrefer } from './vrefer';
 import { vrun } from './vrun';
 import { vsearch } from './vsearch';
-import { vspawn } from './vspawn';
+import { vspawn, vspawnTree } from './vspawn';
 import { vstat } from './vstat';
 import { vtell } from './vtell';
+import { deleteWorktree, listWorktrees, mergeWorktree, recreateWorktree, showChanges } from './worktrees';
 
 export const commands: readonly Command[] = [
-  ...[vspawn, vopen, vrefer, vsearch, vstat, vtell, vrun],
+  ...[vspawn, vspawnTree, vopen, vrefer, vsearch, vstat, vtell, vrun, vflow],
   ...[
     listSessions,
     switchTo,
@@ -29,5 +31,6 @@ export const commands: readonly Command[] = [
     erase,
     exportSession,
   ],
+  ...[listWorktrees, showChanges, mergeWorktree, deleteWorktree, recreateWorktree],
   ...[importHistory, backup, stop, doctor],
 ];

@@ -9,7 +9,7 @@ export const stop = velaCommand({
 
   async run(_input, { host, caller }) {
     const { sessions, shells, catalogue } = host;
-    const live = sessions.live();
+    const live = sessions.all().filter(({ host, reason }) => host || reason === 'preparing');
     // A person's own terminal, and the shell that this command runs in, only cease to be sessions.
     const spared = live.filter(
       ({ id, host }) =>

@@ -1,10 +1,9 @@
 import { Option } from 'commander';
 import { createHash } from 'node:crypto';
-import which from 'which';
 import * as z from 'zod/mini';
 import { TAIL_LINES } from '../jobs/outputText';
-import { searchPath } from '../platform/environment';
 import { asStrings, type JsonObject } from '../platform/json';
+import { shellFor } from '../platform/shell';
 import type { CommandRequest } from '../protocol/command';
 import { usage } from '../protocol/errors';
 import { READING_TOOLS } from '../protocol/variables';
@@ -12,6 +11,7 @@ import type { Command } from './command';
 import { listSessions } from './sessions/reading';
 import { switchTo } from './sessions/running';
 import { deleteSessions, restore } from './sessions/shelving';
+import { ACTIONS, vflow } from './vflow';
 import { vopen } from './vopen';
 import { vrefer } from './vrefer';
 import { vrun } from './vrun';
@@ -74,18 +74,6 @@ function served(name: string, description: string, command: Command, names: stri
   return tool(name, description, Object.fromEntries(fields), (input) => callOf(command, input));
 }
 
-function shellFor(script: string, { env }: CommandRequest): string[] {
-  const bash = which.sync('bash', {
-    path: searchPath(env).join(process.platform === 'win32' ? ';' : ':'),
-    nothrow: true,
-  });
-  if (process.platform !== 'win32') return [bash ? 'bash' : 'sh', '-c', script];
-  // The one in System32 would run it in WSL.
-  return bash && !/\\(System32|WindowsApps)\\/i.test(bash)
-    ? [bash, '-c', script]
-    : ['powershell.exe', '-NoProfile', '-Command', script];
-}
-
 const labelFor = (script: string, { id }: CommandRequest): string =>
   `${/\w{1,20}/.exec(script)?.[0] ?? 'job'}-${createHash('sha256').update(id).digest('hex').slice(0, 5)}`;
 
@@ -142,7 +130,16 @@ const tools: Tool[] = [
     'spawn',
     'Start a child agent, only if the user asks for one. It sees nothing but the task. The user confirms unless yes.',
     vspawn,
-    ['task!', 'agent', 'model', 'effort', 'name', 'view', 'cwd', 'yes', 'wait', 'timeout'],
+    ['task!', 'agent', 'model', 'effort', 'name', 'view', 'cwd', 'worktree', 'yes', 'wait', 'timeout'],
+  ),
+  tool(
+    'flow',
+    'Only in a workflow: vflow, or with report, vtell --report.',
+    { action: z.enum([...ACTIONS, 'report']), id: text, round: count, message: text },
+    ({ action, id, round, message }) =>
+      action === 'report'
+        ? callOf(vtell, { report: true, round, session: 'planner', message })
+        : callOf(vflow, { action, id, round, message }),
   ),
   tool('open', "Open files (path[:line]) or URLs in the user's editor.", { targets: z.array(z.string()) }, (input) =>
     callOf(vopen, input),
@@ -159,7 +156,7 @@ const tools: Tool[] = [
     ({ command, background, timeout = BASH_TIMEOUT_S, label }, request) =>
       callOf(vrun, {
         label: label ?? labelFor(command, request),
-        command: shellFor(command, request),
+        command: shellFor(command, request.env),
         background,
         timeout,
         lines: TAIL_LINES,

@@ -3,9 +3,11 @@ import { resolve } from 'node:path';
 import { ifMissing } from '../platform/failures';
 import { plainText } from '../platform/plainText';
 import { asUserError, cannotOpen, needsPerson, noWindow } from '../protocol/errors';
-import type { OpenTarget, WindowAnswer } from '../protocol/window';
-import { CONFIRMATION_WAIT_MS } from '../sessions/confirmations';
+import type { OpenTarget } from '../protocol/window';
+import type { SessionRecord } from '../sessions/sessions';
+import { askPerson } from './askPerson';
 import { command, type Context } from './command';
+import type { Host } from './host';
 import { list } from './parameters';
 
 interface Report {
@@ -48,28 +50,25 @@ export async function targetOf(argument: string, cwd: string): Promise<OpenTarge
   throw cannotOpen(argument, `there is no file ${resolve(cwd, file ?? argument)}. Check the path`);
 }
 
-async function open(target: OpenTarget, { host, caller, request, sandboxed, abort }: Context): Promise<WindowAnswer> {
-  const show = async (): Promise<WindowAnswer> => {
-    const answer = await host.windows.ask(caller, { kind: 'open', target });
-    if (!answer) throw noWindow();
-    return answer;
-  };
-  if (!sandboxed || target.kind !== 'url') return show();
-  // Loading a page is network access, which the sandbox withholds.
-  const answer = await host.confirmations.run({
-    caller,
-    question: {
-      kind: 'confirm',
-      question: `“${host.catalogue.nameOf(caller)}” wants to open ${target.url}`,
-      action: 'Open',
-    },
-    subject: target,
-    deadline: request.startedAt + CONFIRMATION_WAIT_MS,
-    abort,
-    action: show,
+async function show(target: OpenTarget, caller: SessionRecord | undefined, { windows }: Host): Promise<void> {
+  const answer = await windows.ask(caller, { kind: 'open', target });
+  if (!answer) throw noWindow();
+  if (!answer.ok)
+    throw cannotOpen(target.kind === 'url' ? target.url : target.path, answer.problem ?? 'VS Code refused it');
+}
+
+/** Opens the pages that a person allows on a card. */
+export function openApproved(host: Host): void {
+  host.approvals.handle('open', {
+    accept: ({ callerId, subject: { url } }) =>
+      show({ kind: 'url', url }, host.sessions.get(callerId), host).then(() => url),
   });
-  if (!answer) throw needsPerson('open a web page');
-  return answer;
+}
+
+async function open(target: OpenTarget, context: Context): Promise<void> {
+  if (!context.sandboxed || target.kind !== 'url') return show(target, context.caller, context.host);
+  // Loading a page is network access, which the sandbox withholds.
+  if (!(await askPerson({ kind: 'open', url: target.url }, target.url, context))) throw needsPerson('open a web page');
 }
 
 export const vopen = command({
@@ -83,8 +82,7 @@ export const vopen = command({
     for (const argument of targets) {
       try {
         const target = await targetOf(argument, context.request.cwd);
-        const { ok, problem } = await open(target, context);
-        if (!ok) throw cannotOpen(argument, problem ?? 'VS Code refused it');
+        await open(target, context);
         report.opened.push(target);
       } catch (error) {
         const failure = asUserError(error);

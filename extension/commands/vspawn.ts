@@ -4,125 +4,184 @@ import { drivers } from '../agents';
 import { taskMailId } from '../mailbox/dispatcher';
 import type { Reply } from '../mailbox/receipts';
 import { asObject } from '../platform/json';
-import { oneLine, plainText } from '../platform/plainText';
+import { plainText } from '../platform/plainText';
+import type { SpawnWish } from '../protocol/approval';
 import * as errors from '../protocol/errors';
-import { View } from '../protocol/session';
+import { View, type Session } from '../protocol/session';
 import { shortId } from '../protocol/wording';
-import { CONFIRMATION_WAIT_MS } from '../sessions/confirmations';
-import type { Plan, Wish } from '../sessions/launcher';
+import { WorktreeMode, type WorkflowStatus } from '../protocol/workflow';
+import type { Worktree } from '../protocol/worktree';
 import type { SessionRecord } from '../sessions/sessions';
-import { awaitReply, replyTimeout } from './awaitReply';
-import { command, Need, type Context } from './command';
-import { flag, list, optional, parameter } from './parameters';
+import { awaitReply, awaitWorkflow, replyTimeout } from './awaitReply';
+import { command, Need, type Command, type Context } from './command';
+import { startIfAllowed } from './confirmSpawn';
+import { flag, list, optional, parameter, type Input } from './parameters';
 import { requesterEnvironment } from './requester';
+import type { Style } from './style';
+import { workflowText } from './workflowText';
 
-const TASK_PREVIEW_LENGTH = 300;
+type Spawned = {
+  session: Session;
+  worktree?: Worktree;
+  workflowId?: string;
+  workflow?: WorkflowStatus;
+} & Partial<Reply>;
 
-function taskOf(words: string[], { request }: Context): string {
-  const task = words.length === 1 && words[0] === '-' ? request.stdin : words.join(' ');
+const AGENTS = drivers.map(({ name }) => name).join(' or ');
+
+const parameters = {
+  task: list('<task...>', 'what it should do; - reads the task from stdin'),
+  yes: flag('-y, --yes', 'start without asking the user'),
+  ...(Object.fromEntries(drivers.map(({ name, title }) => [name, flag(`--${name}`, `start ${title}`)])) as object),
+  agent: optional('--agent <name>', `${AGENTS}; your own by default`),
+  model: optional('--model <name>', "one of the agent's models"),
+  effort: optional('--effort <level>', "one of the agent's reasoning levels"),
+  name: optional('--name <name>', "the session's name; the start of the task by default"),
+  view: parameter('--view <view>', 'terminal or chat; your own by default', z.optional(View)),
+  cwd: optional('--cwd <path>', 'its directory; the current one by default'),
+  worktree: flag('--worktree', 'in a new git worktree, on a branch from HEAD; uncommitted edits stay behind'),
+  skipSetup: flag('--skip-setup', "do not run the project's setup command in the worktree"),
+  wait: flag('--wait', "wait for the end of the child's turn and print its answer, or for the end of the workflow"),
+  timeout: replyTimeout,
+  planExecute: flag('--plan-execute', 'start a workflow: a planner assigns the work to an executor, and reviews it'),
+  splitTasks: flag('--split-tasks', 'the planner proposes several tasks, which the user confirms'),
+  worktreeMode: parameter(
+    '--worktree-mode <mode>',
+    'none, shared, or each (the default with --split-tasks)',
+    z.optional(WorktreeMode),
+  ),
+  planAgent: optional('--plan-agent <name>', "the planner's agent"),
+  planModel: optional('--plan-model <name>', "the planner's model"),
+  planEffort: optional('--plan-effort <level>', "the planner's reasoning level"),
+  execAgent: optional('--exec-agent <name>', "the executors' agent"),
+  execModel: optional('--exec-model <name>', "the executors' model"),
+  execEffort: optional('--exec-effort <level>', "the executors' reasoning level"),
+};
+
+const OF_WORKFLOWS = [
+  'splitTasks',
+  'worktreeMode',
+  'planAgent',
+  'planModel',
+  'planEffort',
+  'execAgent',
+  'execModel',
+  'execEffort',
+] as const;
+
+function wishOf(input: Input<typeof parameters>, { request }: Context): SpawnWish {
+  const byFlag = drivers.map(({ name }) => name).filter((name) => asObject(input)[name]);
+  const [agent = '', ...others] = new Set([...byFlag, ...(input.agent ? [input.agent] : [])]);
+  const misplaced = input.planExecute ? undefined : OF_WORKFLOWS.find((name) => input[name]);
+  if (others.length > 0) throw errors.usage(`choose one agent, not ${[agent, ...others].join(' and ')}.`);
+  if (input.timeout !== undefined && !input.wait) throw errors.usage('--timeout goes with --wait.');
+  if (misplaced) throw errors.usage(`${parameters[misplaced].syntax.split(' ')[0]} goes with --plan-execute.`);
+  if (input.worktree && input.worktreeMode === 'none')
+    throw errors.usage('--worktree contradicts --worktree-mode none.');
+  const task = input.task.length === 1 && input.task[0] === '-' ? request.stdin : input.task.join(' ');
   if (task === undefined) throw new Need({ type: 'need-stdin' });
-  if (!task.trim()) throw errors.usage('the task is empty. Say what the new session should do.');
-  return task;
+
+  // The plain model and effort are meant for the plain agent.
+  const role = (own = agent, model?: string, effort?: string): Pick<SpawnWish, 'agent' | 'model' | 'effort'> => {
+    const isPlain = !agent || own === agent;
+    return {
+      agent: own,
+      model: model ?? (isPlain ? (input.model ?? '') : ''),
+      effort: effort ?? (isPlain ? (input.effort ?? '') : ''),
+    };
+  };
+  return {
+    ...role(input.planAgent, input.planModel, input.planEffort),
+    ...{ task, name: input.name ?? '', view: input.view, skipsSetup: input.skipSetup },
+    cwd: resolve(request.cwd, input.cwd ?? ''),
+    worktrees: input.worktreeMode ?? (input.worktree ? 'shared' : null),
+    workflow: input.planExecute
+      ? { executor: role(input.execAgent, input.execModel, input.execEffort), isSplit: input.splitTasks }
+      : null,
+  };
 }
 
-/** Another agent has other rules, and another directory may hold a configuration that the caller wrote itself. */
-function reachGained(plan: Plan, { caller, sandboxed }: Context): string | undefined {
-  if (!sandboxed) return undefined;
-  if (plan.driver.name !== caller.agent) return 'start another kind of agent';
-  return plan.cwd === caller.cwd ? undefined : 'start an agent in another directory';
-}
-
-async function startConfirmed(
-  plan: Plan,
-  start: () => Promise<SessionRecord>,
-  context: Context,
-): Promise<SessionRecord> {
-  const { host, caller, request, abort, sandboxed } = context;
-  const { driver, cwd, model, effort, name } = plan;
-  const task = plan.task ?? '';
-  const choices = [model, effort].filter(Boolean).join(', ');
-  const what = `${driver.title}${choices && ` (${choices})`} in ${plainText(cwd)}: “${oneLine(task, TASK_PREVIEW_LENGTH)}”`;
-  const isAnswered = request.answer !== undefined && !sandboxed;
-  const started = isAnswered
-    ? undefined
-    : await host.confirmations.run({
-        caller,
-        question: {
-          kind: 'confirm',
-          question: `“${host.catalogue.nameOf(caller)}” wants to start ${what}`,
-          action: 'Start',
-          fullText: oneLine(task, TASK_PREVIEW_LENGTH) === task ? undefined : task,
-        },
-        subject: [driver.name, cwd, model, effort, name, task],
-        deadline: request.startedAt + CONFIRMATION_WAIT_MS,
-        abort,
-        action: start,
-      });
-  if (started) return started;
-  const reach = reachGained(plan, context);
-  if (reach) throw errors.needsPerson(reach);
-  if (isAnswered && !request.answer) throw errors.declined();
-  if (isAnswered) return start();
-  // An agent's tool may have a terminal too, but no person at it.
-  if (request.interactive && caller.agent === null) throw new Need({ type: 'need-answer', text: `Start ${what}?` });
-  throw errors.nobodyToConfirm();
-}
-
-async function startChild(wish: Omit<Wish, 'parent' | 'env'>, yes: boolean, context: Context): Promise<SessionRecord> {
+async function startChild(wish: SpawnWish, yes: boolean, context: Context): Promise<SessionRecord> {
   const { host, caller, request } = context;
-  const { launcher } = host;
+  const { spawns, sessions, approvals, requesters, worktreeStore } = host;
   const env = await requesterEnvironment(context);
-  const earlier = host.sessions.createdBy(request.id);
-  if (earlier) return launcher.rejoin(earlier, env, {});
-  const plan = await launcher.plan({ ...wish, parent: caller, env });
-  const start = (): Promise<SessionRecord> => launcher.start(request.id, plan, {});
-  const needsYes = reachGained(plan, context) !== undefined || (!yes && host.settings.current.spawn.confirm);
-  return needsYes ? startConfirmed(plan, start, context) : start();
+  requesters.remember(caller.id, env);
+  const card = approvals.all().find(({ requestId, result }) => requestId === request.id && result);
+  const earlier = sessions.createdBy(request.id) ?? sessions.get(card?.result);
+  const id = earlier?.id ?? (await startIfAllowed(wish, await spawns.prepare(wish, caller, env), yes, context));
+  const worktree = worktreeStore.all().find(({ sessionId }) => sessionId === id);
+  if (worktree?.setup && worktree.state === 'setting-up' && request.interactive)
+    context.note('Running the setup command…\n');
+  return spawns.finish(id, env);
 }
 
-export const vspawn = command({
+async function spawn(input: Input<typeof parameters>, context: Context): Promise<Spawned> {
+  const { host, caller } = context;
+  const child = await startChild(wishOf(input, context), input.yes, context);
+  const workflowId = host.workflowStore.of(child.id)?.id;
+  const worktree = host.worktreeStore.all().find(({ sessionId }) => sessionId === child.id);
+  const wait = async (): Promise<Partial<Spawned>> =>
+    workflowId
+      ? { workflow: await awaitWorkflow(workflowId, input.timeout, context) }
+      : awaitReply(taskMailId(child.id), child, input.timeout, context);
+  const answer = input.wait ? await host.receipts.asWaiter(caller, child, wait) : {};
+  return {
+    session: host.catalogue.describe(host.sessions.get(child.id) ?? child),
+    ...{ worktree: worktree && host.overview.describe(worktree), workflowId, ...answer },
+  };
+}
+
+function spawnedText(
+  { session, worktree, workflowId, workflow, reply }: Spawned,
+  _input: unknown,
+  style: Style,
+): string {
+  const id = shortId(workflowId ?? session.id);
+  const origin = worktree && (worktree.base === worktree.commit ? 'a detached HEAD' : worktree.base);
+  const next = workflowId
+    ? `Workflow ${workflowId}. Follow it: vflow status ${id}`
+    : `Wait for it: vstat ${id} --follow    Read it: vrefer ${id}`;
+  const ending = workflow
+    ? `\n${workflowText(workflow, style)}`
+    : reply === undefined
+      ? style('dim', next)
+      : `\n${plainText(reply)}`;
+  const about = worktree
+    ? [
+        `Branch ${worktree.branch}, from ${origin} at ${shortId(worktree.commit)}. Uncommitted edits stay behind. VELA_PORT is ${worktree.port}.`,
+        ...worktree.notes,
+      ]
+    : [];
+  return [
+    `Started ${style('bold', session.name)} (${session.agent}, ${shortId(session.id)}) in ${plainText(session.cwd)}`,
+    ...about.map(plainText),
+    ending,
+  ].join('\n');
+}
+
+export const vspawn: Command = command({
   name: 'vspawn',
   summary: 'Start a child session, with the task as its first message. It sees nothing of this conversation.',
-  parameters: {
-    task: list('<task...>', 'what it should do; - reads the task from stdin'),
-    yes: flag('-y, --yes', 'start without asking the user'),
-    ...(Object.fromEntries(drivers.map(({ name, title }) => [name, flag(`--${name}`, `start ${title}`)])) as object),
-    agent: optional('--agent <name>', `${drivers.map(({ name }) => name).join(' or ')}; your own by default`),
-    model: optional('--model <name>', "one of the agent's models"),
-    effort: optional('--effort <level>', "one of the agent's reasoning levels"),
-    name: optional('--name <name>', "the session's name; the start of the task by default"),
-    view: parameter('--view <view>', 'terminal or chat; your own by default', z.optional(View)),
-    cwd: optional('--cwd <path>', 'its directory; the current one by default'),
-    wait: flag('--wait', "wait for the end of the child's turn, and print its answer"),
-    timeout: replyTimeout,
-  },
+  parameters,
   examples: [
     'vspawn "Write tests for src/parser.ts and run them"',
     'vspawn --yes --codex --effort high --name review "Review the last commit"',
     'vspawn --yes --wait --view chat "Which tests cover src/parser.ts?"',
-    'vspawn --yes --cwd ../api - < task.md',
+    'vspawn --yes --worktree --cwd ../api - < task.md',
+    'vspawn --plan-execute --split-tasks --exec-agent codex "Add CSV, JSON and XML export"',
   ],
+  run: spawn,
+  text: spawnedText,
+});
 
-  async run(input, context) {
-    const { host, caller, request } = context;
-    const byFlag = drivers.map(({ name }) => name).filter((name) => asObject(input)[name]);
-    const [agent, ...others] = new Set([...byFlag, ...(input.agent ? [input.agent] : [])]);
-    if (others.length > 0) throw errors.usage(`choose one agent, not ${[agent, ...others].join(' and ')}.`);
-    if (input.timeout !== undefined && !input.wait) throw errors.usage('--timeout goes with --wait.');
-    const task = taskOf(input.task, context);
-
-    const { name, model, effort, view, yes } = input;
-    const cwd = resolve(request.cwd, input.cwd ?? '');
-    const child = await startChild({ cwd, agent, task, name, model, effort, view }, yes, context);
-    const wait = (): Promise<Partial<Reply>> => awaitReply(taskMailId(child.id), child, input.timeout, context);
-    const answer = input.wait ? await host.receipts.asWaiter(caller, child, wait) : {};
-    return { session: host.catalogue.describe(host.sessions.get(child.id) ?? child), ...answer };
-  },
-
-  text({ session, reply }, _input, style) {
-    const id = shortId(session.id);
-    const started = `Started ${style('bold', session.name)} (${session.agent}, ${id}) in ${plainText(session.cwd)}\n`;
-    if (reply !== undefined) return `${started}\n${plainText(reply)}`;
-    return started + style('dim', `Wait for it: vstat ${id} --follow    Read it: vrefer ${id}`);
-  },
+export const vspawnTree: Command = command({
+  name: 'vspawn-tree',
+  summary: 'Start a child session in a git worktree of its own: vspawn with --worktree.',
+  parameters,
+  examples: [
+    'vspawn-tree "Upgrade to React 19 and fix what breaks"',
+    'vspawn-tree --yes --codex --name cache - < task.md',
+  ],
+  run: (input, context) => spawn({ ...input, worktree: true }, context),
+  text: spawnedText,
 });

@@ -18,7 +18,9 @@ interface Report {
 
 /** One that is starting or has a message to take is about to work, so `vstat --follow` does not return at once. */
 const isBusy = ({ live, state, reason, queued, paused }: SessionStatus): boolean =>
-  state === 'working' || (live && (reason === 'starting' || (state === 'waiting' && queued > 0 && !paused)));
+  state === 'working' ||
+  reason === 'preparing' ||
+  (live && (reason === 'starting' || (state === 'waiting' && queued > 0 && !paused)));
 
 /** A shell has no state of its own, but its jobs are work. */
 const standingOf = ({ agent, state, turn, reason }: SessionStatus): string =>
@@ -83,7 +85,8 @@ class Watch {
       if (!session || !this.counts(session)) return;
       const [before, after] = [standings.get(id), catalogue.status(session)];
       standings.set(id, after);
-      isStirred ||= before !== undefined && isBusy(before) !== isBusy(after);
+      isStirred ||=
+        (before !== undefined && isBusy(before) !== isBusy(after)) || host.workflowStore.of(id) !== undefined;
       const isNew = before ? standingOf(before) !== standingOf(after) : after.live && standingOf(after) !== '';
       if (isNew) this.changes.push(after);
     });
@@ -118,7 +121,7 @@ export const vstat = command({
   name: 'vstat',
   summary: 'Show which sessions are working, asking, waiting or unknown. That is activity, not whether a task is done.',
   parameters: {
-    session: optional('[session]', `keep to this session and those below it: ${SESSION_HELP}`),
+    session: optional('[session]', `keep to a workflow, or to a session and those below it: ${SESSION_HELP}`),
     all: flag('--all', 'include sessions that have been quiet for over a day'),
     wait: flag('--wait', 'return at the next change'),
     follow: flag('--follow', 'print changes until nobody but you is working'),
@@ -134,7 +137,8 @@ export const vstat = command({
   async run({ session, all, wait, follow, timeout }, context): Promise<Report> {
     const { host, caller } = context;
     host.shells.check();
-    const watch = new Watch(context, session === undefined ? undefined : host.catalogue.resolve(session, caller), all);
+    const root = session === undefined ? undefined : (host.workflowStore.find(session)?.workflow.plannerId ?? session);
+    const watch = new Watch(context, root === undefined ? undefined : host.catalogue.resolve(root, caller), all);
     let report = watch.report();
     if (!wait && !follow) return report;
 
@@ -144,7 +148,7 @@ export const vstat = command({
       if (!follow) return changed.length > 0;
       if (changed.length > 0)
         context.report(report, (style) => changed.map((each) => changeLine(each, style)).join('\n'));
-      return !report.sessions.some((each) => each.id !== caller.id && isBusy(each));
+      return !report.sessions.some((each) => each.id !== caller.id && (isBusy(each) || host.workflows.awaits(each)));
     });
     if (!ended)
       context.failWith(timedOut(`Nothing changed in ${timeout} s. Nothing was cancelled; run it again to wait on.`));

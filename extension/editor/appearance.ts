@@ -3,18 +3,21 @@ import { ago } from '../platform/plainText';
 import type { SessionStatus } from '../protocol/session';
 import { reasonText, shortId, statistics } from '../protocol/wording';
 
-const PROBLEMS: SessionStatus['reason'][] = ['api-error', 'usage-limit', 'stop-failed', 'lost'];
+const PROBLEMS: SessionStatus['reason'][] = ['api-error', 'usage-limit', 'setup-failed', 'stop-failed', 'lost'];
+
+export const colouredIcon = (id: string, colour?: string): vscode.ThemeIcon =>
+  new vscode.ThemeIcon(id, colour ? new vscode.ThemeColor(colour) : undefined);
 
 /** A shape for each state as well as a colour. */
 export function stateIcon({ agent, live, state, reason, detail }: SessionStatus): vscode.ThemeIcon {
-  const icon = (id: string, colour?: string): vscode.ThemeIcon =>
-    new vscode.ThemeIcon(id, colour ? new vscode.ThemeColor(colour) : undefined);
-  if (PROBLEMS.includes(reason) || (reason === 'exited' && detail)) return icon('error', 'list.errorForeground');
-  if (agent === null) return icon('terminal', live ? undefined : 'descriptionForeground');
-  if (!live) return icon('comment', 'descriptionForeground');
-  if (state === 'working' || reason === 'starting') return icon('loading~spin', 'charts.blue');
-  if (state === 'asking') return icon('bell-dot', 'list.warningForeground');
-  return state === 'waiting' ? icon('pass', 'charts.green') : icon('question', 'descriptionForeground');
+  if (PROBLEMS.includes(reason) || (reason === 'exited' && detail))
+    return colouredIcon('error', 'list.errorForeground');
+  if (agent === null) return colouredIcon('terminal', live ? undefined : 'descriptionForeground');
+  if (reason === 'preparing') return colouredIcon('loading~spin', 'charts.blue');
+  if (!live) return colouredIcon('comment', 'descriptionForeground');
+  if (state === 'working' || reason === 'starting') return colouredIcon('loading~spin', 'charts.blue');
+  if (state === 'asking') return colouredIcon('bell-dot', 'list.warningForeground');
+  return state === 'waiting' ? colouredIcon('pass', 'charts.green') : colouredIcon('question', 'descriptionForeground');
 }
 
 /** What it is doing, in a few words. */

@@ -26,18 +26,18 @@ export class Connection implements Disposable {
     return call({ paths: this.paths, startOnDemand: false }, method, params);
   }
 
-  /** Runs a `vela` subcommand as the shell would, and returns its JSON. */
+  /** Runs a `vela` subcommand as the shell would, and returns its JSON: with `mayFail`, also that of one that failed. */
   async run(
     command: string,
     args: string[],
-    { env = {}, onNote }: { env?: Environment; onNote?: (text: string) => void } = {},
+    { env = {}, onNote, mayFail }: { env?: Environment; onNote?: (text: string) => void; mayFail?: boolean } = {},
   ): Promise<unknown> {
     const request = { id: randomUUID(), command, args: ['--json', ...args], cwd: this.paths.home, env };
     const last = await askCommand({ paths: this.paths, startOnDemand: false }, request, {
       onProgress: ({ err }) => onNote?.(err.trim()),
     });
     if (last.type !== 'exit') throw new Error(`The server did not run "${command}".`);
-    if (last.code !== EXIT.ok) throw new Error(last.err.replace(`${command}: `, '').trim());
+    if (last.code !== EXIT.ok && !(mayFail && last.out)) throw new Error(last.err.replace(`${command}: `, '').trim());
     return parseJson(last.out);
   }
 

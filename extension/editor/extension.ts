@@ -3,12 +3,15 @@ import { asObject, asObjects } from '../platform/json';
 import { dataFolder, Paths } from '../platform/paths';
 import { registerActions } from './actions';
 import { AgentTabs } from './agentTabs';
+import { ApprovalsPanel } from './approvalsPanel';
 import { Connection } from './connection';
 import { ConversationPanels } from './conversationPanels';
+import { JobLogs } from './jobLogs';
 import { provideMcpServer } from './mcpProvider';
 import { showFailure } from './notices';
 import { Notifications } from './notifications';
 import { answerRequests } from './requests';
+import { ReviewComments } from './reviewComments';
 import { provideSearch } from './searchView';
 import { hostServer } from './serverWorker';
 import { SessionModel } from './sessionModel';
@@ -18,6 +21,7 @@ import { showStatus } from './statusBar';
 import { offerHosting } from './typedAgents';
 import { markUnread } from './unreadMarks';
 import { reportWindow } from './windowState';
+import { provideOriginals } from './worktreeDiff';
 
 function start(context: vscode.ExtensionContext, model: SessionModel): void {
   const paths = new Paths(dataFolder(process.env));
@@ -27,6 +31,12 @@ function start(context: vscode.ExtensionContext, model: SessionModel): void {
   const tabs = new AgentTabs(connection, model);
   const shells = new ShellTerminals(context.environmentVariableCollection, paths, connection);
   const panels = new ConversationPanels(context.extensionUri, connection, model);
+  const notifications = new Notifications(connection, model, context.globalState);
+  const approvals = new ApprovalsPanel(context.extensionUri, connection, model, (text) =>
+    notifications.sayIfAway(text),
+  );
+  const logs = new JobLogs(connection);
+  const comments = new ReviewComments(connection, model);
   context.subscriptions.push(
     hostServer(context.asAbsolutePath('dist/server.js'), paths),
     connection,
@@ -36,12 +46,13 @@ function start(context: vscode.ExtensionContext, model: SessionModel): void {
     provideSearch(context.extensionUri, connection, panels),
     answerRequests(connection),
     reportWindow(connection, { tabs, panels, model }),
-    new Notifications(connection, model, context.globalState),
+    ...[notifications, approvals, logs, comments],
+    provideOriginals(connection),
     offerHosting(model, context.globalState),
     markUnread(model),
     provideMcpServer(context.asAbsolutePath('dist/mcp.js'), paths),
     showStatus(model),
-    registerActions({ paths, connection, model, tabs, shells, panels }),
+    registerActions({ paths, connection, model, tabs, shells, panels, approvals, logs, comments }),
   );
 }
 

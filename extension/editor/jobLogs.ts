@@ -11,7 +11,7 @@ export class JobLogs implements vscode.Disposable {
 
   constructor(private readonly connection: Connection) {}
 
-  show(sessionName: string, { id, label }: Job): void {
+  show(sessionName: string, { id, label }: Pick<Job, 'id' | 'label'>): void {
     const name = `Vela: ${label} (${sessionName})`;
     const earlier = this.channels.get(name);
     const channel = earlier?.channel ?? vscode.window.createOutputChannel(name);

@@ -12,6 +12,13 @@ const COMMAND_OFFERED = 'notifyCommandOffered';
 const MAX_LISTED = 5;
 const TEXT_LENGTH = 300;
 
+const REMEDIES: Record<Notice['kind'], string[]> = {
+  ...{ attention: [], completed: [], trouble: [] },
+  'setup-failed': ['Start Anyway'],
+  paused: ['Resume Delivery'],
+  undelivered: ['Send Again', 'Discard'],
+};
+
 const setting = (name: 'when' | 'command'): string =>
   vscode.workspace.getConfiguration('vela.notifications').get<string>(name) ?? '';
 
@@ -33,6 +40,11 @@ export class Notifications implements vscode.Disposable {
     });
   }
 
+  /** For what VS Code shows in its own way. */
+  sayIfAway(text: string): void {
+    if (!vscode.window.state.focused && setting('when') !== 'never') this.showAway(text).catch(showFailure);
+  }
+
   dispose(): void {
     this.subscription.dispose();
   }
@@ -40,17 +52,22 @@ export class Notifications implements vscode.Disposable {
   private async show(notice: Notice): Promise<void> {
     const { connection } = this;
     const { id, name, turn, reason } = notice.session;
-    const hasFinished = notice.kind === 'attention' && turn === 'waiting' && reason === null;
-    if (notice.kind === 'attention' && setting('when') !== 'always' && (hasFinished || setting('when') === 'never'))
-      return;
+    const hasFinished =
+      notice.kind === 'completed' || (notice.kind === 'attention' && turn === 'waiting' && reason === null);
+    const isNews = REMEDIES[notice.kind].length === 0;
+    if (isNews && setting('when') !== 'always' && (hasFinished || setting('when') === 'never')) return;
     const text = oneLine(notice.kind === 'attention' ? attentionText(name, notice.session) : notice.text, TEXT_LENGTH);
     if (!vscode.window.state.focused && (await this.showAway(text)) && notice.kind === 'attention') return;
 
-    const remedy = { attention: [], paused: ['Resume Delivery'], undelivered: ['Send Again', 'Discard'] }[notice.kind];
     const choice = await (hasFinished
       ? vscode.window.showInformationMessage(inertNotice(text), 'Open')
-      : vscode.window.showWarningMessage(inertNotice(text), ...remedy, 'Open'));
-    if (choice === 'Open') await vscode.commands.executeCommand('vela.openSession', id);
+      : vscode.window.showWarningMessage(
+          inertNotice(text),
+          ...REMEDIES[notice.kind],
+          notice.kind === 'setup-failed' ? 'Show Log' : 'Open',
+        ));
+    if (choice === 'Start Anyway') await vscode.commands.executeCommand('vela.resumeSession', id);
+    else if (choice === 'Open' || choice === 'Show Log') await vscode.commands.executeCommand('vela.openSession', id);
     else if (choice && notice.kind === 'paused') await connection.call('mail.resume', { session: id });
     else if (choice && notice.kind === 'undelivered')
       await connection.call(choice === 'Discard' ? 'mail.remove' : 'mail.edit', { id: notice.messageId });

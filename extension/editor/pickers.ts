@@ -9,6 +9,10 @@ import type { SessionModel } from './sessionModel';
 import { isProjectHere } from './sessionsView';
 import { workspaceFolders } from './windowState';
 
+const PROJECT_NODE = 'project ';
+/** Stands for an agent's name in what `pickAgent` returns. */
+export const IN_A_WORKTREE = ' worktree';
+
 /** Those who need a person first, then the live, then this window's projects; the latest first within each. */
 function urgentFirst(sessions: SessionStatus[]): SessionStatus[] {
   const here = new Set([...new Set(sessions.map(({ project }) => project))].filter(isProjectHere));
@@ -49,7 +53,14 @@ export async function pickAgent(model: SessionModel, view?: View): Promise<strin
       .map(({ name, title }) => ({ agent: name, label: `$(sparkle) ${title}` })),
     ...(view
       ? []
-      : [{ agent: null, label: '$(terminal) Shell', description: 'a plain terminal with the session commands' }]),
+      : [
+          { agent: null, label: '$(terminal) Shell', description: 'a plain terminal with the session commands' },
+          {
+            agent: IN_A_WORKTREE,
+            label: '$(git-branch) In a New Worktree…',
+            description: 'an agent on a branch and in a folder of its own',
+          },
+        ]),
   ];
   return (
     await vscode.window.showQuickPick(items, {
@@ -59,7 +70,9 @@ export async function pickAgent(model: SessionModel, view?: View): Promise<strin
   )?.agent;
 }
 
-export async function pickFolder(): Promise<string | undefined> {
+/** The project that was clicked in the tree, or else one that the user picks. */
+export async function folderFor(node: string | undefined): Promise<string | undefined> {
+  if (node?.startsWith(PROJECT_NODE)) return node.slice(PROJECT_NODE.length);
   const folders = workspaceFolders();
   if (folders.length > 1) return (await vscode.window.showWorkspaceFolderPick())?.uri.fsPath;
   if (folders[0]) return folders[0];

@@ -1,7 +1,11 @@
+import { isWithin } from '../platform/paths';
 import { Signal } from '../platform/signal';
+import type { Approval } from '../protocol/approval';
 import type { Job } from '../protocol/job';
 import type { SessionStatus } from '../protocol/session';
 import type { WindowEvent } from '../protocol/window';
+import type { TaskStatus, WorkflowStatus } from '../protocol/workflow';
+import type { Worktree } from '../protocol/worktree';
 
 export interface SessionChange {
   before: SessionStatus | undefined;
@@ -16,6 +20,11 @@ export interface SessionJob {
 /** The sessions as the server last described them. */
 export class SessionModel {
   readonly changed = new Signal<SessionChange[]>();
+  /** The worktrees, workflows or cards have changed. */
+  readonly workChanged = new Signal<'worktrees' | 'workflows' | 'approvals'>();
+  worktrees: Worktree[] = [];
+  workflows: WorkflowStatus[] = [];
+  approvals: Approval[] = [];
   agents: { name: string; title: string; canStart: boolean }[] = [];
   isLoaded = false;
   private readonly sessions = new Map<string, SessionStatus>();
@@ -38,6 +47,24 @@ export class SessionModel {
     return this.jobs().find(({ job }) => job.id === id);
   }
 
+  /** By its own node in the tree, or by that of a session or a task that works in it. */
+  worktreeOf(node: string | undefined): Worktree | undefined {
+    const cwd = this.get(node)?.cwd ?? this.task(node)?.cwd;
+    return this.worktrees.find(({ id }) => id === node) ?? (cwd ? this.worktreeHolding(cwd) : undefined);
+  }
+
+  worktreeHolding(path: string): Worktree | undefined {
+    return this.worktrees.find((each) => isWithin(path, each.path));
+  }
+
+  task(id: string | undefined): TaskStatus | undefined {
+    return this.workflows.flatMap(({ tasks }) => tasks).find((task) => task.id === id);
+  }
+
+  workflowPlannedBy(sessionId: string | undefined): WorkflowStatus | undefined {
+    return this.workflows.find(({ plannerId }) => plannerId === sessionId);
+  }
+
   /** Those who ask, then those whose news is unread; the longest waiting first. */
   needingPerson(): SessionStatus[] {
     const rank = ({ state }: SessionStatus): number => Number(state !== 'asking');
@@ -55,6 +82,11 @@ export class SessionModel {
 
   take(event: WindowEvent): void {
     if (event.type === 'sessions') this.apply(event.changed, event.removed);
+    if (event.type === 'worktrees') this.worktrees = event.worktrees;
+    if (event.type === 'workflows') this.workflows = event.workflows;
+    if (event.type === 'approvals') this.approvals = event.approvals;
+    if (event.type === 'worktrees' || event.type === 'workflows' || event.type === 'approvals')
+      this.workChanged.emit(event.type);
     if (event.type !== 'hello') return;
     const present = new Set(event.ids);
     this.agents = event.agents;

@@ -2,14 +2,15 @@ import { basename } from 'node:path';
 import * as vscode from 'vscode';
 import { isWithin } from '../platform/paths';
 import { plural } from '../platform/plainText';
-import type { Job } from '../protocol/job';
 import type { SessionStatus } from '../protocol/session';
-import { queueText, statistics } from '../protocol/wording';
+import { flowText, queueText, statistics } from '../protocol/wording';
+import { isOver } from '../protocol/workflow';
 import { stateIcon, stateText, tooltipOf } from './appearance';
 import type { SessionChange, SessionModel } from './sessionModel';
 import { layOut, movesInTree, PAGE_SIZE, type Group, type Layout } from './treeLayout';
 import { sessionUri } from './unreadMarks';
 import { workspaceFolders } from './windowState';
+import { jobItem, taskItem, worktreeItem } from './workItems';
 
 const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
 const MORE = 'more ';
@@ -24,17 +25,6 @@ const GROUPS = {
 
 export const isProjectHere = (project: string): boolean =>
   workspaceFolders().some((folder) => isWithin(folder, project) || isWithin(project, folder));
-
-const jobItem = ({ id, label, command, background, startedAt }: Job): vscode.TreeItem => ({
-  id,
-  label,
-  description: command,
-  tooltip: `${command}\nStarted ${new Date(startedAt).toLocaleString()}${background ? ', in the background' : ''}`,
-  iconPath: new vscode.ThemeIcon(background ? 'server-process' : 'loading~spin'),
-  contextValue: 'job',
-  accessibilityInformation: { label: `Job ${label}, ${command}` },
-  command: ACTIVATE,
-});
 
 /** The Sessions view. Its nodes are session ids and group keys. */
 export class SessionsView implements vscode.TreeDataProvider<string>, vscode.Disposable {
@@ -54,6 +44,7 @@ export class SessionsView implements vscode.TreeDataProvider<string>, vscode.Dis
       this.view,
       new vscode.Disposable(() => clearInterval(clock)),
       model.changed.subscribe((changes) => this.take(changes)),
+      model.workChanged.subscribe((what) => (what === 'approvals' ? this.take([]) : this.rebuild())),
       vscode.commands.registerCommand(ACTIVATE.command, () => this.activate(this.view.selection[0])),
     );
   }
@@ -70,8 +61,13 @@ export class SessionsView implements vscode.TreeDataProvider<string>, vscode.Dis
     if (group) return { id: node, ...this.groupItem(group) };
     const session = this.model.get(node);
     if (session) return this.sessionItem(session);
-    const job = this.model.job(node)?.job;
-    if (job) return jobItem(job);
+    const [job, task, worktree] = [this.model.job(node)?.job, this.model.task(node), this.model.worktreeOf(node)];
+    const item = job
+      ? jobItem(job)
+      : task
+        ? taskItem(task, this.layout.children.has(node))
+        : worktree && worktreeItem(worktree);
+    if (item) return { ...item, command: task ? undefined : ACTIVATE };
     return { label: 'Show more…', iconPath: new vscode.ThemeIcon('ellipsis'), command: ACTIVATE };
   }
 
@@ -85,11 +81,13 @@ export class SessionsView implements vscode.TreeDataProvider<string>, vscode.Dis
   }
 
   private get layout(): Layout {
-    return (this.cached ??= layOut(this.model.all(), (session) => this.rankOf(session), isProjectHere));
+    return (this.cached ??= layOut(this.model.all(), this.model, (session) => this.rankOf(session), isProjectHere));
   }
 
   private activate(node: string | undefined): void {
-    const command = this.model.job(node) ? 'vela.showJobLog' : 'vela.openSession';
+    const worktree = this.model.worktrees.find(({ id }) => id === node);
+    if (worktree && worktree.state !== 'ready') return;
+    const command = this.model.job(node) ? 'vela.showJobLog' : worktree ? 'vela.showChanges' : 'vela.openSession';
     if (!node?.startsWith(MORE)) return void (node && vscode.commands.executeCommand(command, node));
     const parent = node.slice(MORE.length);
     this.pages.set(parent, (this.pages.get(parent) ?? 1) + 1);
@@ -108,9 +106,8 @@ export class SessionsView implements vscode.TreeDataProvider<string>, vscode.Dis
   }
 
   private take(changes: SessionChange[]): void {
-    const { length: value } = this.model.needingPerson();
-    this.view.badge =
-      value > 0 ? { value, tooltip: `${plural(value, 'session needs', 'sessions need')} you` } : undefined;
+    const value = this.model.needingPerson().length + this.model.approvals.length;
+    this.view.badge = value > 0 ? { value, tooltip: `${value} waiting for you` } : undefined;
     void vscode.commands.executeCommand('setContext', 'vela.loaded', this.model.isLoaded);
     // A stopped session's figures count in its group's, so it too needs the whole tree.
     if (changes.some(({ before, after }) => movesInTree(before, after) || !after?.live)) this.rebuild();
@@ -145,15 +142,18 @@ export class SessionsView implements vscode.TreeDataProvider<string>, vscode.Dis
     const children = this.layout.children.get(id) ?? [];
     const hasChildren = children.length > 0;
     // An agent's own subagents are detail; sessions that it started through us are not.
-    const isExpanded =
-      session.jobs.length > 0 || children.some((child) => this.model.get(child)?.live || this.model.get(child)?.reason);
+    const isExpanded = children
+      .map((child) => this.model.get(child))
+      .some((child) => !child || child.live || child.reason);
+    const workflow = this.model.workflowPlannedBy(id);
     const traits = [
       'session',
       agent ? 'agent' : 'shell',
-      live ? 'live' : 'stopped',
+      live || session.reason === 'preparing' ? 'live' : 'stopped',
       deleted ? 'deleted' : archived ? 'archived' : 'listed',
       session.resumable && 'resumable',
-      children.length > session.jobs.length && 'parent',
+      children.some((child) => this.model.get(child) ?? this.model.task(child)) && 'parent',
+      workflow && !isOver(workflow) && 'planner',
       session.paused && 'paused',
     ];
     return {
@@ -162,10 +162,11 @@ export class SessionsView implements vscode.TreeDataProvider<string>, vscode.Dis
       label: name,
       resourceUri: sessionUri(id),
       description: [
+        workflow && flowText({ ...workflow, round: 0 }),
         stateText(session),
         queueText(session),
         agent ?? 'shell',
-        !live && agent && statistics(session.messages, session.tokens),
+        !live && session.messages > 0 && statistics(session.messages, session.tokens),
       ]
         .filter(Boolean)
         .join(' · '),

@@ -20,6 +20,17 @@ export function showStatus(model: SessionModel): vscode.Disposable {
   jobsItem.name = 'Vela Jobs';
   jobsItem.command = 'vela.showJobLog';
 
+  const cardsItem = vscode.window.createStatusBarItem('vela.approvals', vscode.StatusBarAlignment.Left, 8);
+  cardsItem.name = 'Vela Approvals';
+  cardsItem.command = 'vela.showApprovals';
+  cardsItem.backgroundColor = new vscode.ThemeColor('statusBarItem.warningBackground');
+
+  function updateCards(): void {
+    cardsItem.text = `$(shield) ${model.approvals.length} to approve`;
+    if (model.approvals.length > 0) cardsItem.show();
+    else cardsItem.hide();
+  }
+
   function updateJobs(): void {
     const jobs = model.jobs();
     jobsItem.text = `$(server-process) ${plural(jobs.length, 'job')}`;
@@ -47,5 +58,12 @@ export function showStatus(model: SessionModel): vscode.Disposable {
 
   update();
   item.show();
-  return vscode.Disposable.from(item, jobsItem, model.changed.subscribe(update), model.changed.subscribe(updateJobs));
+  return vscode.Disposable.from(
+    item,
+    jobsItem,
+    cardsItem,
+    model.workChanged.subscribe(updateCards),
+    model.changed.subscribe(update),
+    model.changed.subscribe(updateJobs),
+  );
 }

@@ -1,4 +1,6 @@
 import type { SessionStatus } from '../protocol/session';
+import { isOver, type WorkflowStatus } from '../protocol/workflow';
+import type { Worktree } from '../protocol/worktree';
 
 const RECENT_MS = 24 * 60 * 60 * 1000;
 export const PAGE_SIZE = 100;
@@ -15,7 +17,7 @@ export interface Group {
   hasLive: boolean;
 }
 
-/** The tree's shape. A node is named by its session's or job's id, or by its group's key. */
+/** The tree's shape. A node is named by the id of its session, job, task or worktree, or by its group's key. */
 export interface Layout {
   roots: string[];
   groups: Map<string, Group>;
@@ -37,6 +39,7 @@ const shelfOf = ({ deleted, archived }: SessionStatus): GroupKind =>
  */
 export function layOut(
   sessions: SessionStatus[],
+  { workflows, worktrees }: { workflows: WorkflowStatus[]; worktrees: Worktree[] },
   rank: (session: SessionStatus) => number,
   isHere: (project: string) => boolean,
   now = Date.now(),
@@ -55,10 +58,14 @@ export function layOut(
     if (!layout.children.get(parent)?.push(child)) layout.children.set(parent, [child]);
   };
   for (const { id, jobs } of sessions) for (const job of jobs) addChild(id, job.id);
-  const count = (kind: GroupKind, project: string, session: SessionStatus): string => {
+  const groupOf = (kind: GroupKind, project: string): [string, Group] => {
     const key = `${kind} ${project}`;
     const group = layout.groups.get(key) ?? { kind, project, sessions: 0, messages: 0, tokens: 0, hasLive: false };
     layout.groups.set(key, group);
+    return [key, group];
+  };
+  const count = (kind: GroupKind, project: string, session: SessionStatus): string => {
+    const [key, group] = groupOf(kind, project);
     group.sessions += 1;
     group.messages += session.messages;
     group.tokens += session.tokens;
@@ -68,11 +75,30 @@ export function layOut(
 
   // A session that Vela has run has a reason for having ended; one found in an agent's history has none.
   const since = new Date(now - RECENT_MS).toISOString();
+  const planners = new Set(workflows.filter((each) => !isOver(each)).map(({ plannerId }) => plannerId));
   const inUse = new Set(
     sessions
-      .filter((each) => each.live || each.jobs.length > 0 || (each.reason !== null && each.lastActivity > since))
+      .filter(
+        (each) =>
+          each.live ||
+          each.jobs.length > 0 ||
+          planners.has(each.id) ||
+          (each.reason !== null && each.lastActivity > since),
+      )
       .map(rootOf),
   );
+  // Work that has not come back is never put away with its session.
+  for (const { id, sessionId, project, state } of worktrees) {
+    const session = byId.get(sessionId);
+    const isInView = session && shelfOf(session) === 'project' && inUse.has(rootOf(session));
+    addChild(isInView || state === 'removed' ? sessionId : groupOf('project', project)[0], id);
+  }
+  const taskOf = new Map<string | null, string>();
+  for (const { plannerId, tasks } of workflows)
+    for (const { id, executorId } of tasks) {
+      addChild(plannerId, id);
+      taskOf.set(executorId, id);
+    }
   const latestFirst = sessions.toSorted((a, b) => (a.lastActivity < b.lastActivity ? 1 : -1));
   const current = latestFirst.filter((session) => inUse.has(rootOf(session))).sort((a, b) => rank(b) - rank(a));
   for (const session of [...current, ...latestFirst.filter((each) => !inUse.has(rootOf(each)))]) {
@@ -83,7 +109,8 @@ export function layOut(
       if (!layout.groups.has(`history ${root.project}`)) addChild(key, `history ${root.project}`);
       key = count('history', root.project, session);
     }
-    addChild(parentOf(session)?.id ?? key, session.id);
+    const parent = parentOf(session);
+    addChild(parent ? (taskOf.get(session.id) ?? parent.id) : key, session.id);
   }
 
   const order = ({ kind, project }: Group): number =>

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import * as vscode from 'vscode';
 import { showFailure } from './notices';
 
-type PageName = 'conversation' | 'search';
+type PageName = 'conversation' | 'search' | 'approvals';
 
 /** The bundler has already escaped any `</script` and `</style` in these. */
 const readBundled = async (extension: vscode.Uri, file: string): Promise<string> =>

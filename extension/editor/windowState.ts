@@ -1,7 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import * as vscode from 'vscode';
 import { definedVariables } from '../platform/environment';
-import { Settings } from '../protocol/settings';
+import { asObject } from '../platform/json';
+import { ProjectWorktreeSettings, Settings, WorktreeSettings } from '../protocol/settings';
 import type { WindowState } from '../protocol/window';
 import type { AgentTabs } from './agentTabs';
 import type { Connection } from './connection';
@@ -21,7 +22,19 @@ async function sendSettings(connection: Connection): Promise<void> {
       `The setting ${name} has a value that Vela Sessions cannot use. It keeps its earlier settings until that is fixed.`,
     );
   }
-  await connection.call('settings.put', checked.data);
+  // What a project sets for itself must not become every project's.
+  const { defaultValue, globalValue } = vscode.workspace.getConfiguration('vela').inspect('worktree') ?? {};
+  const worktree = {
+    ...checked.data.worktree,
+    ...WorktreeSettings.parse({ ...asObject(defaultValue), ...asObject(globalValue) }),
+  };
+  await connection.call('settings.put', { ...checked.data, worktree });
+  for (const folder of workspaceFolders()) {
+    const { workspaceValue, workspaceFolderValue } =
+      vscode.workspace.getConfiguration('vela', vscode.Uri.file(folder)).inspect('worktree') ?? {};
+    const own = ProjectWorktreeSettings.parse({ ...asObject(workspaceValue), ...asObject(workspaceFolderValue) });
+    await connection.call('settings.putProject', { folder, worktree: own });
+  }
   await connection.call('history.open', { folders: workspaceFolders(), env: definedVariables(process.env) });
 }
 

@@ -67,7 +67,7 @@ export class JobStore extends Records<string, JobRecord> {
     return [...byLabel.values()];
   }
 
-  tailOf({ id }: JobRecord): string | undefined {
+  tailOf({ id }: Pick<JobRecord, 'id'>): string | undefined {
     return this.store.value<string>('SELECT tail FROM job_results WHERE id = ?', id);
   }
 

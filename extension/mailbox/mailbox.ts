@@ -1,7 +1,7 @@
 import { randomBytes, randomUUID } from 'node:crypto';
 import { plural } from '../platform/plainText';
 import * as errors from '../protocol/errors';
-import { headingFor, noticeHeading } from '../protocol/heading';
+import { heading, headingFor, JOB_PREFACE } from '../protocol/heading';
 import { MAX_IMAGES_LENGTH, MAX_PROMPT_BYTES, type Image, type QueuedMessage } from '../protocol/mail';
 import type { Catalogue } from '../sessions/catalogue';
 import type { SessionRecord, Sessions } from '../sessions/sessions';
@@ -93,19 +93,21 @@ export class Mailbox {
 
   /** Our own word to an agent, which should not have to wait for the end of a turn. Safe to repeat. */
   postNotice(id: string, to: SessionRecord, subject: string, text: string): void {
+    this.postOwn({ id, to: to.id, from: { id: to.id, name: subject, agent: null }, text, steer: true }, JOB_PREFACE);
+  }
+
+  /** A message that we vouch for, and that counts towards no loop. Safe to repeat. */
+  postOwn(letter: Pick<Mail, 'id' | 'to' | 'from' | 'text' | 'steer'>, preface: string): void {
     const { mail } = this.parts;
     const mark = newMark();
-    const from = { id: to.id, name: subject, agent: null };
-    const envelope = { id, to: to.id, from, author: null, mark, digest: digestOf(text), at: Date.now() };
-    if (!mail.find(id))
-      mail.add({
-        ...envelope,
-        text,
-        heading: noticeHeading(mark),
-        images: [],
-        steer: true,
-        standing: { state: 'stored' },
-      });
+    const envelope = {
+      author: null,
+      mark,
+      digest: digestOf(letter.text),
+      at: Date.now(),
+      heading: heading(mark, preface),
+    };
+    if (!mail.find(letter.id)) mail.add({ ...letter, ...envelope, images: [], standing: { state: 'stored' } });
   }
 
   /** Takes back a message that has not left the store. */

@@ -59,7 +59,9 @@ export class Receipts {
     const { mail, dispatcher, sessions, catalogue } = this.parts;
     const isSettled = (): boolean => {
       const standing = mail.find(id)?.standing ?? { state: 'stored' };
-      return 'reply' in standing || 'problem' in standing || (!sessions.get(to.id)?.host && !('launchId' in standing));
+      const session = sessions.get(to.id);
+      const isGone = !session?.host && session?.reason !== 'preparing';
+      return 'reply' in standing || 'problem' in standing || (isGone && !('launchId' in standing));
     };
     if (!(await dispatcher.progressed.until(isSettled, deadline - Date.now(), abort))) return undefined;
     const standing = mail.find(id)?.standing;
@@ -86,6 +88,7 @@ export class Receipts {
       return queued(
         `delivery is paused after ${MAX_EXCHANGES} messages with no person involved, until the user resumes it`,
       );
+    if (session.reason === 'preparing') return queued('its worktree is still being set up');
     if (!session.host && standing.state === 'stored')
       return queued('it has stopped, and gets the message when it is next opened or messaged');
     if (session.turn === 'asking')

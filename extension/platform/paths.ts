@@ -46,6 +46,7 @@ export class Paths {
   readonly runtimes: string;
   readonly sessions: string;
   readonly jobs: string;
+  readonly worktrees: string;
   readonly log: string;
   /** Holds the sockets and the election's names. Nothing else may delete from it. */
   readonly run: string;
@@ -60,6 +61,7 @@ export class Paths {
     this.runtimes = join(home, 'runtime');
     this.sessions = join(home, 'sessions');
     this.jobs = join(home, 'jobs');
+    this.worktrees = join(home, 'worktrees');
     this.log = join(home, 'vela.log');
     this.run = join(home, 'run');
     const fits = isWindows || Buffer.byteLength(join(this.run, LONGEST_SOCKET_NAME)) <= MAX_SOCKET_PATH_BYTES;

@@ -276,6 +276,74 @@ export const jobSurvived = (label: string, pids: number[]): UserError =>
     `The job "${label}" has not ended${pids.length > 0 ? ` (pid ${pids.join(', ')})` : ''}. End what is left by hand.`,
   );
 
+// Worktrees
+
+export const gitFailed = (verb: string, said: string): UserError => new UserError('git', `git ${verb} failed: ${said}`);
+
+export const noRepository = (folder: string, said: string): UserError =>
+  new UserError('no-repository', `No worktree can be made from ${folder}, so nothing was started. Git says: ${said}`);
+
+export const noCommit = (folder: string): UserError =>
+  new UserError('no-commit', `${folder} has no commit to make a worktree from, so nothing was started. Commit first.`);
+
+export const worktreeFailed = (cause: unknown): UserError =>
+  new UserError('worktree-failed', `The worktree could not be made, so nothing was started. ${errorMessage(cause)}`);
+
+export const setupFailed = (outcome: string, tail: string, sessionId: string): UserError =>
+  new UserError(
+    'setup-failed',
+    `The setup command ${outcome}, so the task has not been sent. The worktree stays: put it right, then run ` +
+      `"vela continue ${sessionId.slice(0, 8)}".${tail && ` Its log ends:\n${tail}`}`,
+  );
+
+export const stillPreparing = (name: string): UserError =>
+  new UserError(
+    'preparing',
+    `The worktree of "${name}" is still being set up. The session starts by itself after that.`,
+  );
+
+export const unknownWorktree = (reference: string): UserError =>
+  new UserError('unknown-worktree', `"${reference}" is no worktree of Vela's. List them with "vela worktrees list".`);
+
+export const worktreeIs = (branch: string, standing: string): UserError =>
+  new UserError('worktree-state', `The worktree of ${branch} ${standing}.`);
+
+export const agentAtWork = (name: string, folder: string): UserError =>
+  new UserError('busy', `"${name}" is at work in ${folder}, so nothing was changed. Wait for it, or stop it.`);
+
+export const cannotMerge = (why: string, files: string[] = []): UserError =>
+  new UserError('cannot-merge', `Nothing was merged: ${why}${files.length > 0 ? `:${list(files)}` : '.'}`);
+
+export const mergeConflicts = (folder: string): UserError =>
+  new UserError(
+    'conflicts',
+    `The conflicts are left in ${folder}. Resolve them and commit, or run "git merge --abort" there.`,
+  );
+
+export const wouldLoseWork = (mark: string, canSave: boolean): UserError =>
+  new UserError(
+    'would-lose-work',
+    `Nothing was deleted, since that would be lost. ${canSave ? 'Pass --save to keep it in a branch, or' : 'Pass'} ` +
+      `--discard ${mark} to lose exactly what is listed.`,
+  );
+
+// Workflows
+
+export const unknownWorkflow = (reference: string): UserError =>
+  new UserError('unknown-workflow', `No workflow or task has the id "${reference}". List them with "vflow status".`);
+
+export const stepRefused = (why: string): UserError => new UserError('step-refused', `${why}. Nothing was changed.`);
+
+export const outOfRounds = (limit: number): UserError =>
+  new UserError(
+    'out-of-rounds',
+    `The task has had ${limit} rounds, which is the limit, so it is blocked and the user has been told. ` +
+      'Accept it, stop it, or have the user raise vela.workflow.maxRounds.',
+  );
+
+export const workflowUnfinished = (id: string, standing: string): UserError =>
+  new UserError('workflow-unfinished', `The workflow is ${standing}. See "vflow status ${id.slice(0, 8)}".`);
+
 // People and windows
 
 export const noWindow = (): UserError =>
@@ -293,6 +361,16 @@ export const needsPerson = (what: string): UserError =>
     `A sandboxed agent needs a person's approval to ${what}, whatever --yes says, and no VS Code window is ` +
       'connected. Ask the user to open one with "vela".',
   );
+
+export const setupNeedsApproval = (setup: string): UserError =>
+  new UserError(
+    'no-window',
+    `The project's setup command (${setup}) has not been approved, whatever --yes says, and there is no VS Code ` +
+      'window or terminal to approve it in. Open one with "vela", or pass --skip-setup.',
+  );
+
+export const tooManyApprovals = (limit: number): UserError =>
+  new UserError('approval-count', `${limit} requests of this session are waiting for the user, which is the limit.`);
 
 export const declined = (): UserError => new UserError('declined', 'The user cancelled it. Nothing was done.');
 

@@ -1,12 +1,14 @@
 import * as z from 'zod/mini';
+import { Subject } from './approval';
 import { Origin, RequestId, Variables } from './command';
 import { Reading } from './conversation';
 import { Image, QueuedMessage } from './mail';
 import { Appearance } from './runner';
 import { SearchResults } from './search';
 import { SessionStatus, View } from './session';
-import { Settings } from './settings';
+import { ProjectWorktreeSettings, Settings } from './settings';
 import { WindowAnswer, WindowState } from './window';
+import { ChangedFile } from './worktree';
 
 const maybe = z.optional(z.string());
 const nothing = z.object({});
@@ -21,6 +23,11 @@ export const methods = {
     result: z.object({ pid: z.int(), version: z.string(), host: z.enum(['editor', 'headless']), generation: z.int() }),
   },
   'settings.put': { params: Settings, result: nothing },
+  /** A project's own settings. They hold until a window on it sends others. */
+  'settings.putProject': {
+    params: z.object({ folder: z.string(), worktree: ProjectWorktreeSettings }),
+    result: nothing,
+  },
   'sessions.create': {
     params: z.object({
       id: RequestId,
@@ -81,6 +88,24 @@ export const methods = {
     result: z.object({ text: z.string(), next: z.int(), outcome: maybe }),
   },
   'jobs.stop': { params: z.object({ id: z.string() }), result: nothing },
+  /** Opens a card for the user to fill in: a session in a worktree, or a workflow. */
+  'approvals.compose': {
+    params: z.object({ id: RequestId, cwd: z.string(), isWorkflow: z.boolean() }),
+    result: nothing,
+  },
+  /** Keeps what has been typed into a card. */
+  'approvals.edit': { params: z.object({ id: z.string(), subject: Subject }), result: nothing },
+  /** A yes that cannot be carried out leaves the card open with its problem. `result` names what it started. */
+  'approvals.answer': {
+    params: z.object({ id: z.string(), subject: Subject, isAccepted: z.boolean() }),
+    result: z.object({ result: maybe }),
+  },
+  'workflows.stop': { params: z.object({ id: RequestId, target: z.string() }), result: nothing },
+  /** A changed file as it was at the merge base, in base64. */
+  'worktrees.original': {
+    params: z.object({ id: z.string(), original: z.nonoptional(ChangedFile.shape.original) }),
+    result: z.object({ bytes: z.string() }),
+  },
   'drafts.get': { params: z.object({ session: z.string() }), result: z.object({ text: z.string() }) },
   'drafts.put': { params: z.object({ session: z.string(), text: z.string() }), result: nothing },
   /** Has the conversations of a window's folders found and indexed. */
@@ -93,10 +118,7 @@ export const methods = {
   /** Makes a session of an integrated terminal before its first command would. */
   'shells.adopt': { params: z.object({ pid: z.int(), cwd: z.string(), name: z.string() }), result: nothing },
   'window.update': { params: WindowState, result: nothing },
-  'window.answer': {
-    params: z.object({ id: z.string(), answer: WindowAnswer }),
-    result: z.object({ awaited: z.boolean() }),
-  },
+  'window.answer': { params: z.object({ id: z.string(), answer: WindowAnswer }), result: nothing },
 };
 
 export type Method = keyof typeof methods;

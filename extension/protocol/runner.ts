@@ -92,6 +92,8 @@ export const ToRunner = z.discriminatedUnion('type', [
   z.object({ type: z.literal('watch') }),
   z.object({ type: z.literal('stop') }),
   z.object({ type: z.literal('environment') }),
+  /** Ends the turn, if there is one. */
+  z.object({ type: z.literal('interrupt') }),
   /** The end is stored, so the runner may go. */
   z.object({ type: z.literal('release') }),
   /** Safe to repeat. It is `returned` if the agent can no longer take it. */

@@ -18,6 +18,9 @@ export const Reason = z.enum([
   'starting',
   'no-signal',
   'outside',
+  // not yet live
+  'preparing',
+  'setup-failed',
   // no longer live
   'exited',
   'stopped',

@@ -13,6 +13,14 @@ export const AgentSettings = z.object({
 });
 export type AgentSettings = z.infer<typeof AgentSettings>;
 
+/** Those that a project may set for itself. */
+export const WorktreeSettings = z.object({
+  include: z._default(z.array(z.string()), []),
+  setup: z._default(z.string(), ''),
+});
+export type WorktreeSettings = z.infer<typeof WorktreeSettings>;
+export const ProjectWorktreeSettings = z.partial(z.object({ include: z.array(z.string()), setup: z.string() }));
+
 /** The `vela.*` settings that the server needs, shaped as VS Code's configuration gives them. */
 export const Settings = z.object({
   agents: z._default(z.record(z.string(), AgentSettings), {}),
@@ -21,6 +29,14 @@ export const Settings = z.object({
       confirm: z._default(z.boolean(), true),
       maxDepth: z._default(z.int().check(z.minimum(0)), 4),
       maxLive: z._default(z.int().check(z.minimum(0)), 16),
+    }),
+    {},
+  ),
+  worktree: z.prefault(z.object({ ...WorktreeSettings.shape, folder: z._default(z.string(), '') }), {}),
+  workflow: z.prefault(
+    z.object({
+      maxRounds: z._default(z.int().check(z.minimum(1)), 10),
+      retryAfterLimitMinutes: z._default(z.number().check(z.minimum(0)), 0),
     }),
     {},
   ),

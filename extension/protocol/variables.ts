@@ -2,9 +2,10 @@ import { join } from 'node:path';
 import type { Environment } from '../platform/environment';
 import type { Paths } from '../platform/paths';
 
-/** Commands that change nothing, which hosted agents may run without asking. */
-export const READING_COMMANDS = ['vstat', 'vrefer', 'vsearch'];
 export const READING_TOOLS = ['stat', 'refer', 'search', 'bash_output'];
+/** Hosted agents need no approval to read, or for a workflow's steps, which the server takes only from its roles. */
+export const APPROVED_COMMANDS = ['vstat', 'vrefer', 'vsearch', 'vflow', 'vtell --report'];
+export const APPROVED_TOOLS = [...READING_TOOLS, 'flow'];
 
 /** What any shell needs to reach the server. */
 export const serverVariables = (paths: Paths): Environment => ({ VELA_HOME: paths.home, VELA_IPC: paths.serverSocket });

@@ -1,4 +1,5 @@
 import * as z from 'zod/mini';
+import { Subject, type Approval } from './approval';
 import { ChatAction, type ChatEvent } from './chat';
 import { RequestId } from './command';
 import type { Reading } from './conversation';
@@ -102,3 +103,17 @@ export type FromSearch = z.infer<typeof FromSearch>;
 
 export type ToSearch =
   { type: 'focus' } | { type: 'found'; found: SearchResults } | { type: 'problem'; message: string };
+
+export const FromApprovals = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('ready') }),
+  z.object({ type: z.literal('edit'), id: z.string(), subject: Subject }),
+  z.object({ type: z.literal('answer'), id: z.string(), subject: Subject, isAccepted: z.boolean() }),
+]);
+export type FromApprovals = z.infer<typeof FromApprovals>;
+
+export interface ToApprovals {
+  approvals: Approval[];
+  agents: { name: string; title: string }[];
+  /** The card that the user has just opened. */
+  opened?: string;
+}

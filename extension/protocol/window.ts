@@ -1,5 +1,8 @@
 import * as z from 'zod/mini';
+import { Approval } from './approval';
 import { SessionStatus } from './session';
+import { WorkflowStatus } from './workflow';
+import { Worktree } from './worktree';
 
 /** What a window shows now. It sends this on connecting and at each change. */
 export const WindowState = z.object({
@@ -26,7 +29,6 @@ export type OpenTarget = z.infer<typeof OpenTarget>;
 export const WindowRequest = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('open'), target: OpenTarget }),
   z.object({ kind: z.literal('reveal'), session: z.string() }),
-  z.object({ kind: z.literal('confirm'), question: z.string(), action: z.string(), fullText: z.optional(z.string()) }),
 ]);
 export type WindowRequest = z.infer<typeof WindowRequest>;
 
@@ -37,6 +39,9 @@ export const Notice = z.discriminatedUnion('kind', [
   /** It has finished, asks or has crashed. */
   z.object({ kind: z.literal('attention'), session: SessionStatus }),
   z.object({ kind: z.literal('paused'), session: SessionStatus, text: z.string() }),
+  /** A workflow has completed, or something that nobody waits for has gone wrong. */
+  z.object({ kind: z.enum(['completed', 'trouble']), session: SessionStatus, text: z.string() }),
+  z.object({ kind: z.literal('setup-failed'), session: SessionStatus, text: z.string() }),
   z.object({ kind: z.literal('undelivered'), session: SessionStatus, text: z.string(), messageId: z.string() }),
 ]);
 export type Notice = z.infer<typeof Notice>;
@@ -54,6 +59,9 @@ export const WindowEvent = z.discriminatedUnion('type', [
     sessions: z.array(SessionStatus),
   }),
   z.object({ type: z.literal('sessions'), changed: z.array(SessionStatus), removed: z.array(z.string()) }),
+  z.object({ type: z.literal('worktrees'), worktrees: z.array(Worktree) }),
+  z.object({ type: z.literal('workflows'), workflows: z.array(WorkflowStatus) }),
+  z.object({ type: z.literal('approvals'), approvals: z.array(Approval) }),
   z.object({ type: z.literal('notice'), notice: Notice }),
   z.object({ type: z.literal('request'), id: z.string(), request: WindowRequest }),
 ]);

@@ -2,6 +2,8 @@ import { compact, duration, oneLine, plainText, plural } from '../platform/plain
 import type { JobReport } from './job';
 import type { SearchResults } from './search';
 import type { Activity, Reason, SessionStatus } from './session';
+import type { TaskStatus } from './workflow';
+import type { Loss, Merge, Worktree } from './worktree';
 
 const MAX_SKIPPED_SHOWN = 3;
 
@@ -16,6 +18,8 @@ const REASONS: Record<Reason, string> = {
   starting: 'starting',
   'no-signal': 'no signal',
   outside: 'not started by Vela',
+  preparing: 'being set up',
+  'setup-failed': 'setup failed',
   exited: 'exited',
   stopped: 'stopped',
   'stop-failed': 'stop failed',
@@ -40,7 +44,9 @@ export function reasonText({ reason, live }: SessionStatus): string | undefined 
 
 /** The task of a session that is starting goes without saying. */
 export const queueText = ({ queued, paused, reason }: SessionStatus): string | false =>
-  queued > 0 && reason !== 'starting' && reason !== 'startup-dialog' && `${queued} ${paused ? 'paused' : 'queued'}`;
+  queued > 0 &&
+  !['preparing', 'starting', 'startup-dialog'].includes(reason ?? '') &&
+  `${queued} ${paused ? 'paused' : 'queued'}`;
 
 export function jobOutcome({ label, state, exitCode, elapsedMs, problem }: Omit<JobReport, 'tail' | 'log'>): string {
   const time = duration(elapsedMs);
@@ -66,6 +72,36 @@ export function attentionText(name: string, { turn, reason, detail }: Activity):
 
 export const statistics = (messages: number, tokens: number): string =>
   plural(messages, 'message') + (tokens > 0 ? `, ${compact(tokens)} tokens` : '');
+
+export const flowText = ({ state, round }: Pick<TaskStatus, 'state' | 'round'>): string =>
+  `${state.replace('_', ' ')}${round > 0 ? `, round ${round}` : ''}`;
+
+/** A heading and its items, of which at most `limit` are shown. Nothing for no items. */
+export function listing(heading: string, items: string[], limit = Infinity): string[] {
+  const rest = items.length > limit ? [`and ${items.length - limit} more`] : [];
+  const lines = [...items.slice(0, limit), ...rest].map((item) => `  ${plainText(item).replaceAll('\n', '\\n')}`);
+  return items.length === 0 ? [] : [`${heading}:`, ...lines];
+}
+
+export const lossLines = ({ edited, untracked, commits, unsavable }: Loss, limit?: number): string[] => [
+  ...listing('Edits that are not committed', edited, limit),
+  ...listing('Untracked files', untracked, limit),
+  ...listing('Commits that no other branch has', commits, limit),
+  ...listing('Ignored files and nested repositories, which cannot be saved', unsavable, limit),
+];
+
+export const mergeLines = ({ commits, files, uncommitted, conflicts, outcome }: Merge, limit?: number): string[] => [
+  ...listing(plural(commits.length, 'commit'), commits, limit),
+  ...listing(plural(files.length, 'file'), files, limit),
+  ...listing('Not committed in the worktree', uncommitted, limit),
+  ...listing(outcome === 'preview' ? 'These would conflict' : 'Conflicts', conflicts ?? [], limit),
+];
+
+export const overlapLines = ({ overlaps }: Worktree): string[] =>
+  overlaps.map(
+    ({ branch, files, count }) =>
+      `${branch} has also changed ${files.join(', ')}${count > files.length ? ` and ${count - files.length} more` : ''}`,
+  );
 
 export const WIDENED = 'No one message has all the words. These sessions have them between their messages.';
 

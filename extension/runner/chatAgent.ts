@@ -67,6 +67,10 @@ export class ChatAgent extends LiveAgent {
     this.report();
   }
 
+  protected interruptTurn(): void {
+    this.act({ type: 'interrupt' });
+  }
+
   protected async hand(delivery: Delivery): Promise<void> {
     await (await this.chat).send(delivery).catch((error: unknown) => {
       if (this.phase === 'starting') this.endTurn('api-error', errorMessage(error));

@@ -49,6 +49,11 @@ export abstract class LiveAgent {
     return this.end(undefined, null);
   }
 
+  interrupt(): void {
+    const { turn, reason } = this.reporter.snapshot;
+    if (turn === 'working' || reason === 'permission' || reason === 'question') this.interruptTurn();
+  }
+
   /** False if it cannot take the message now. */
   offer(delivery: Delivery): boolean {
     return this.courier.has(delivery.id) || (!this.ending && this.courier.offer(delivery));
@@ -74,6 +79,7 @@ export abstract class LiveAgent {
   }
 
   protected abstract takeReport(report: HookReport): void;
+  protected abstract interruptTurn(): void;
   protected abstract spawn(grants: Grants): Promise<void>;
   protected abstract hand(delivery: Delivery): Promise<void>;
 

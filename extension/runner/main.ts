@@ -8,7 +8,7 @@ import { Paths } from '../platform/paths';
 import { bundlePath, ownRuntime } from '../platform/runtime';
 import { Launch } from '../protocol/runner';
 import { startServer } from '../protocol/startServer';
-import { hookCommand, READING_COMMANDS, READING_TOOLS } from '../protocol/variables';
+import { hookCommand, APPROVED_COMMANDS, APPROVED_TOOLS } from '../protocol/variables';
 import { listenForHooks } from './hookListener';
 import { Peers } from './peers';
 
@@ -77,13 +77,13 @@ async function main(): Promise<void> {
     hookCommand: hookCommand(paths),
     requestFolder: paths.requests(launch.sessionId),
     socket: paths.driverSocket(launch.launchId),
-    readingCommands: READING_COMMANDS,
+    approvedCommands: APPROVED_COMMANDS,
     mcp: launch.mcp
       ? {
           command: process.execPath,
           args: [bundlePath(ownRuntime(), 'mcp')],
           env: { ELECTRON_RUN_AS_NODE: '1' },
-          readingTools: READING_TOOLS,
+          approvedTools: APPROVED_TOOLS,
         }
       : undefined,
   });

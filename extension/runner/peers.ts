@@ -72,6 +72,8 @@ export class Peers {
         return send(socket, { type: 'environment', env: this.launch.env });
       case 'stop':
         return void agent.stop();
+      case 'interrupt':
+        return agent.interrupt();
       case 'release':
         return agent.exit && this.released.emit();
       case 'deliver':

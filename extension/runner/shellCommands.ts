@@ -38,7 +38,10 @@ export class ShellCommands {
     };
     // A look that fails is made good by the job's own report.
     const refresh = (): void =>
-      void setTimeout(() => this.labels.has(item.id) && this.vrun(['--output', label]).then(show, refresh), REFRESH_MS);
+      void setTimeout(
+        () => void (this.labels.has(item.id) && this.vrun(['--output', label]).then(show, refresh)),
+        REFRESH_MS,
+      );
 
     log.put({ ...item, text: '', status: 'running' });
     this.labels.set(item.id, label);

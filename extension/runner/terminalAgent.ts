@@ -77,6 +77,11 @@ export class TerminalAgent extends LiveAgent {
     this.observer.take({ event: 'started' });
   }
 
+  /** The one key that we ever press: it ends a turn, refuses a dialog, and can approve nothing. */
+  protected interruptTurn(): void {
+    this.write('\x1b');
+  }
+
   protected async hand(delivery: Delivery): Promise<void> {
     await this.route?.hand(delivery, this.reporter.conversation?.id);
   }

@@ -1,13 +1,17 @@
+import { realpath } from 'node:fs/promises';
+import { drivers } from '../agents';
 import type { Host } from '../commands/host';
 import { readSession } from '../commands/readSession';
 import { outputText } from '../jobs/outputText';
 import { checkSize } from '../mailbox/mailbox';
-import { badRequest, nothingToContinue } from '../protocol/errors';
+import { ifMissing } from '../platform/failures';
+import { badRequest, nothingToContinue, stillPreparing, unknownWorktree } from '../protocol/errors';
 import type { Attachable, Method, Params, Result } from '../protocol/methods';
 import { jobOutcome } from '../protocol/wording';
 import { shellEnvironment } from '../sessions/environments';
 import { existingFolder, projectOf } from '../sessions/projects';
 import type { SessionRecord } from '../sessions/sessions';
+import { originalBytes } from '../worktrees/changes';
 
 type Handlers = { [M in Method]: (params: Params<M>, host: Host) => Result<M> | Promise<Result<M>> };
 
@@ -41,6 +45,12 @@ export const handlers: Handlers = {
     return {};
   },
 
+  async 'settings.putProject'({ folder, worktree }, { setups }) {
+    // A workspace may list a folder that has gone.
+    setups.configure(await projectOf(await realpath(folder).catch(ifMissing(folder))), worktree);
+    return {};
+  },
+
   async 'sessions.create'({ id, origin, appearance, ...wish }, host) {
     const { launcher, sessions, callers } = host;
     const earlier = sessions.createdBy(id);
@@ -55,6 +65,7 @@ export const handlers: Handlers = {
     const caller = await host.callers.find(origin);
     const session =
       reference === undefined ? await latestIn(origin.cwd, host) : host.catalogue.resolve(reference, caller);
+    if (session.reason === 'preparing') throw stillPreparing(host.catalogue.nameOf(session));
     if (session.view === 'chat' && !session.host) await trustIfByHand(caller, origin.cwd, host);
     return attachable(await host.launcher.open(session, origin.env, appearance), host);
   },
@@ -98,9 +109,14 @@ export const handlers: Handlers = {
     return {};
   },
 
-  'jobs.read'({ id, from }, { jobs, jobDisk }) {
+  'jobs.read'({ id, from }, { jobs, jobDisk, jobStore }) {
     const job = jobs.get(id);
-    if (!job) return { text: '', next: from, outcome: 'This log is no longer kept.' };
+    if (!job)
+      return {
+        text: (from === 0 && jobStore.tailOf({ id })) || '',
+        next: from,
+        outcome: 'The full log is no longer kept.',
+      };
     const { bytes, next } = jobDisk.readOn(job, from) ?? { bytes: Buffer.alloc(0), next: from };
     // Whole lines, so that no character or escape sequence is cut in two.
     const length = job.end ? bytes.length : bytes.lastIndexOf('\n') + 1;
@@ -112,6 +128,31 @@ export const handlers: Handlers = {
     const job = jobs.get(id);
     if (job) await jobs.kill(job, 'user');
     return {};
+  },
+
+  async 'approvals.compose'({ id, cwd, isWorkflow }, { spawns }) {
+    await spawns.compose(id, cwd, isWorkflow, drivers[0].name);
+    return {};
+  },
+
+  'approvals.edit'({ id, subject }, { approvals }) {
+    approvals.edit(id, subject);
+    return {};
+  },
+
+  'approvals.answer': async ({ id, subject, isAccepted }, { approvals }) => ({
+    result: await approvals.answer(id, subject, isAccepted),
+  }),
+
+  'workflows.stop'({ id, target }, { workflows }) {
+    workflows.stop(target, undefined, id);
+    return {};
+  },
+
+  async 'worktrees.original'({ id, original }, { worktreeStore }) {
+    const worktree = worktreeStore.get(id);
+    if (!worktree) throw unknownWorktree(id);
+    return { bytes: (await originalBytes(worktree, original)).toString('base64') };
   },
 
   'drafts.get': ({ session }, { drafts }) => ({ text: drafts.get(session) }),
@@ -138,12 +179,15 @@ export const handlers: Handlers = {
   },
 
   async 'shells.begin'({ id, origin, name }, host) {
-    const { shells, callers, catalogue, paths, sessions, trust } = host;
+    const { shells, callers, catalogue, paths, sessions, trust, worktreeStore } = host;
     if (origin.pid === undefined) throw badRequest('origin.pid must name the process that keeps the session live');
     const [parent, cwd] = await Promise.all([callers.find(origin), existingFolder(origin.cwd)]);
     const session = await shells.begin({ kind: 'shell', pid: origin.pid, cwd, name, parent, requestId: id });
     if (!sessions.agentOver(parent)) trust.add(session.project);
-    return { session: catalogue.status(session), env: shellEnvironment(paths, session, origin.env) };
+    return {
+      session: catalogue.status(session),
+      env: { ...shellEnvironment(paths, session, origin.env), ...worktreeStore.variablesAt(cwd) },
+    };
   },
 
   'shells.end'({ session }, { shells }) {
@@ -161,5 +205,8 @@ export const handlers: Handlers = {
     return {};
   },
 
-  'window.answer': ({ id, answer }, { windows }) => ({ awaited: windows.answer(id, answer) }),
+  'window.answer'({ id, answer }, { windows }) {
+    windows.answer(id, answer);
+    return {};
+  },
 };

@@ -6,6 +6,7 @@ import type { Paths } from '../platform/paths';
 import type { ServerInfo } from '../protocol/methods';
 import { startingMark } from '../protocol/startServer';
 import { VERSION } from '../protocol/version';
+import type { Workflow } from '../workflows/workflow';
 import type { Seat } from './election';
 import { Router, type Candidacy } from './router';
 import { openHost } from './wiring';
@@ -58,10 +59,16 @@ export async function serveTerm(
     });
     rmSync(startingMark(paths), { force: true });
     onReady();
-    const { sessions, history, store, jobStore } = opened.host;
+    const { sessions, history, store, jobStore, workflowStore, settings } = opened.host;
+    const isWaitingOutALimit = ({ tasks }: Workflow): boolean =>
+      settings.current.workflow.retryAfterLimitMinutes > 0 && tasks.some(({ pause }) => pause);
     const timer = setInterval(() => {
       const isIdle =
-        router.idleMs > IDLE_EXIT_MS && history.backlog === 0 && sessions.live().length + jobStore.all().length === 0;
+        router.idleMs > IDLE_EXIT_MS &&
+        history.backlog === 0 &&
+        jobStore.all().length === 0 &&
+        !sessions.all().some(({ host, reason }) => host || reason === 'preparing') &&
+        !workflowStore.all().some(isWaitingOutALimit);
       if (!store.isOpen || !seat.isHeld()) finish('stepped-down');
       else if (isIdle && mode === 'on-demand') finish('quit');
     }, CHECK_INTERVAL_MS);

@@ -3,6 +3,7 @@ import type { Host } from '../commands/host';
 import type { Disposable } from '../platform/signal';
 import type { WindowEvent, WindowState } from '../protocol/window';
 import { repairSshAgent } from '../sessions/sshAgent';
+import { feedWork } from './workFeed';
 
 const BATCH = 500;
 
@@ -34,6 +35,7 @@ export function feedWindow(host: Host, state: WindowState, send: (event: WindowE
     timer = touched.size + unsent.length > 0 ? setImmediate(flush) : undefined;
   }
   flush();
+  const work = feedWork(host, state.id, send);
   const subscription = catalogue.changed.subscribe((id) => {
     touched.add(id);
     timer ??= setImmediate(flush);
@@ -43,6 +45,7 @@ export function feedWindow(host: Host, state: WindowState, send: (event: WindowE
     dispose() {
       clearImmediate(timer);
       subscription.dispose();
+      work.dispose();
       disconnect();
     },
   };

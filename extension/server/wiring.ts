@@ -1,4 +1,6 @@
 import type { Host } from '../commands/host';
+import { openApproved } from '../commands/vopen';
+import { deliverApproved } from '../commands/vtell';
 import { Conversations } from '../conversations/conversations';
 import { Indexer } from '../conversations/indexer';
 import { Messages } from '../conversations/messages';
@@ -17,13 +19,14 @@ import { Receipts } from '../mailbox/receipts';
 import type { Disposable } from '../platform/signal';
 import { Search } from '../search/search';
 import { WordIndex } from '../search/wordIndex';
+import { Approvals } from '../sessions/approvals';
 import { Attention } from '../sessions/attention';
 import { Bindings } from '../sessions/bindings';
 import { Callers } from '../sessions/callers';
 import { Catalogue } from '../sessions/catalogue';
-import { Confirmations } from '../sessions/confirmations';
 import { Idleness } from '../sessions/idleness';
 import { Launcher } from '../sessions/launcher';
+import { Requesters } from '../sessions/requesters';
 import { Runners } from '../sessions/runners';
 import { Sessions } from '../sessions/sessions';
 import { StoredSettings } from '../sessions/settings';
@@ -31,7 +34,18 @@ import { Shells } from '../sessions/shells';
 import { Stopper } from '../sessions/stopper';
 import { Trust } from '../sessions/trust';
 import { Windows } from '../sessions/windows';
+import { Spawns } from '../spawning/spawns';
 import { Store } from '../store/store';
+import { Effects } from '../workflows/effects';
+import { Supervision } from '../workflows/supervision';
+import { Workflows } from '../workflows/workflows';
+import { WorkflowStore } from '../workflows/workflowStore';
+import { Overview } from '../worktrees/overview';
+import { Review } from '../worktrees/review';
+import { Setups } from '../worktrees/setups';
+import { Starter } from '../worktrees/starter';
+import { Worktrees } from '../worktrees/worktrees';
+import { WorktreeStore } from '../worktrees/worktreeStore';
 import { FileRoute } from './fileRoute';
 import { installRuntime, pruneRuntimes } from './install';
 
@@ -60,51 +74,60 @@ export async function openHost({ isOwner, ...given }: Given): Promise<{ host: Ho
     const catalogue = new Catalogue(sessions, conversations);
     const bindings = owned(new Bindings(sessions, conversations, indexer));
     const runners = owned(new Runners(paths, runtime, store, sessions, bindings));
-    const jobStore = new JobStore(store);
-    const shells = owned(new Shells(sessions, settings, (id) => jobStore.running(id).length > 0));
     const windows = new Windows(store, sessions);
-    const parts = {
-      ...given,
-      store,
-      settings,
-      conversations,
-      messages,
-      words,
-      indexer,
-      sessions,
-      catalogue,
-      bindings,
-      runners,
-      shells,
-      windows,
+    const approvals = new Approvals(store, sessions, windows);
+    const [jobStore, worktreeStore, workflowStore] = [
+      new JobStore(store),
+      new WorktreeStore(store),
+      new WorkflowStore(store),
+    ];
+    const hasLeftWork = (id: string): boolean => jobStore.running(id).length + approvals.pendingOf(id).length > 0;
+    const shells = owned(new Shells(sessions, settings, hasLeftWork));
+    const core = {
+      ...{ ...given, store, settings, conversations, messages, words, indexer, sessions, catalogue, bindings, runners },
+      ...{ shells, windows, approvals, mail, jobStore, worktreeStore, workflowStore },
       trust: new Trust(store, windows),
-      mail,
+      requesters: new Requesters(sessions, runners),
     };
-    const dispatcher = new Dispatcher(parts);
-    const mailbox = new Mailbox(parts);
-    const jobParts = { ...parts, jobStore, mailbox, disk: new JobDisk(paths), now: Date.now };
+    const dispatcher = new Dispatcher(core);
+    const jobParts = { ...core, mailbox: new Mailbox(core), disk: new JobDisk(paths), now: Date.now };
     const watcher = owned(new JobWatcher(jobParts));
     const jobs = new Jobs({ ...jobParts, watcher });
-    const stopper = new Stopper({ ...parts, killJobs: (targets) => jobs.killAllOf(targets) });
-    const history = owned(new History(parts));
-    const host: Host = {
-      ...parts,
-      stopper,
-      history,
-      shelves: new Shelves({ ...parts, stopper, purgeIndex: (numbers) => words.purge(numbers) }),
-      search: new Search({ ...parts, history }),
-      callers: new Callers(parts),
-      launcher: new Launcher(parts),
-      confirmations: new Confirmations(windows),
-      ...{ mailbox, jobs, jobStore, jobDisk: jobParts.disk, jobWatcher: watcher },
-      jobNotices: new JobNotices({ ...jobParts, watcher, jobs }),
-      receipts: new Receipts({ ...parts, dispatcher }),
-      drafts: new Drafts(store),
+    const running = {
+      ...{ ...jobParts, watcher, jobs },
+      stopper: new Stopper({ ...core, killJobs: (targets) => jobs.killAllOf(targets) }),
+      launcher: new Launcher({
+        ...core,
+        variablesAt: (cwd) => worktreeStore.variablesAt(cwd),
+        checkFolder: (cwd) => worktreeStore.checkReady(cwd),
+      }),
+      setups: owned(new Setups({ ...jobParts, jobs })),
+      overview: owned(new Overview(core)),
     };
-    new Attention(parts);
+    const worktrees = new Worktrees(running);
+    const starter = owned(new Starter({ ...running, worktrees }));
+    const parts = { ...running, worktrees, starter };
+    const workflows = new Workflows({ ...parts, effects: new Effects(parts) });
+    const supervision = owned(new Supervision({ ...parts, workflows }));
+    const history = owned(new History(core));
+    const host: Host = {
+      ...{ ...parts, history, workflows, jobDisk: parts.disk, jobWatcher: watcher },
+      shelves: new Shelves({ ...parts, purgeIndex: (numbers) => words.purge(numbers) }),
+      search: new Search({ ...core, history }),
+      callers: new Callers(core),
+      jobNotices: new JobNotices(parts),
+      receipts: new Receipts({ ...core, dispatcher }),
+      drafts: new Drafts(store),
+      review: new Review(parts),
+      spawns: new Spawns(parts),
+    };
+    deliverApproved(host);
+    openApproved(host);
+    new Attention({ ...core, isSupervised: (id) => workflows.supervises(id) });
     owned(new Idleness(host));
     await Promise.all([runners.recover(), shells.recover()]);
-    for (const part of [stopper, dispatcher, history, host.shelves]) part.recover();
+    for (const part of [host.stopper, dispatcher, history, host.shelves, worktrees, starter, approvals, supervision])
+      part.recover();
     watcher.tick();
     owned(new FileRoute(host));
     if (sessions.live().length + jobStore.running().length === 0) await pruneRuntimes(paths, runtime);

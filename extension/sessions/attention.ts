@@ -9,6 +9,8 @@ interface Parts {
   catalogue: Catalogue;
   runners: Runners;
   windows: Windows;
+  /** The ends of its turns are a workflow's business. */
+  isSupervised(sessionId: string): boolean;
 }
 
 function isNews(before: SessionRecord, after: SessionRecord): boolean {
@@ -53,7 +55,7 @@ export class Attention {
     const status = catalogue.status(session);
     const goesOn =
       status.live && status.turn === 'waiting' && (status.state !== 'waiting' || (status.queued > 0 && !status.paused));
-    if (goesOn) return;
+    if (goesOn || (status.live && status.turn === 'waiting' && this.parts.isSupervised(id))) return;
     sessions.update(id, { unread: true });
     windows.notify(session, { kind: 'attention', session: { ...status, unread: true } });
   }

@@ -5,7 +5,8 @@ import { Paths } from '../platform/paths';
 import { serverVariables } from '../protocol/variables';
 import type { SessionRecord } from './sessions';
 
-const OURS = /^(VELA_(HOME|IPC|SESSION|TOKEN|TERMINAL|LAUNCH|HOOKS|JOB|JOB_SESSION|NODE|PROBE)|ELECTRON_\w+)$/;
+const OURS =
+  /^(VELA_(HOME|IPC|SESSION|TOKEN|TERMINAL|LAUNCH|HOOKS|JOB|JOB_SESSION|PORT|SOURCE|NODE|PROBE)|ELECTRON_\w+)$/;
 /** An agent's terminal is the runner, not the one that asked. Git's credential helper still works from there. */
 const OF_THE_TERMINAL =
   /^(VSCODE_(?!GIT_)|TERM_PROGRAM|TERM_SESSION|TERMINAL_EMULATOR|LC_TERMINAL|TMUX|ZELLIJ|KITTY_|WEZTERM_|ITERM_|GHOSTTY_|KONSOLE_|WT_|VTE_|(STY|COLUMNS|LINES|OLDPWD)$)/;

@@ -2,6 +2,7 @@ import type { Indexer } from '../conversations/indexer';
 import { logFailure } from '../platform/log';
 import { plural } from '../platform/plainText';
 import type { Disposable } from '../platform/signal';
+import type { Approvals } from './approvals';
 import type { Catalogue } from './catalogue';
 import type { Runners } from './runners';
 import type { Sessions } from './sessions';
@@ -21,6 +22,7 @@ interface Parts {
   windows: Windows;
   stopper: Stopper;
   indexer: Indexer;
+  approvals: Approvals;
 }
 
 /** Frees what a quiet agent holds: first its chat's items, which the store now has, and at last the agent itself. */
@@ -58,13 +60,16 @@ export class Idleness implements Disposable {
   }
 
   private async look(id: string): Promise<void> {
-    const { sessions, catalogue, runners, windows, settings, stopper } = this.parts;
+    const { sessions, catalogue, runners, windows, settings, stopper, approvals } = this.parts;
     const session = sessions.get(id);
     const unusedSince = session?.host?.kind === 'runner' && runners.snapshotOf(session.host)?.unusedSince;
     if (!session || !unusedSince || session.turn !== 'waiting' || this.timers.has(id)) return;
     const { idleMinutes } = settings.current.sessions;
     const { queued, jobs } = catalogue.status(session);
-    const isNeeded = idleMinutes === 0 || queued + jobs.length > 0 || windows.all.some(({ tabs }) => tabs.includes(id));
+    const isNeeded =
+      idleMinutes === 0 ||
+      queued + jobs.length + approvals.pendingOf(id).length > 0 ||
+      windows.all.some(({ tabs }) => tabs.includes(id));
     const leftMs = Math.max(unusedSince, session.changedAt) + idleMinutes * 60_000 - Date.now();
     if (isNeeded || leftMs > 0)
       return this.after(id, Math.min(isNeeded ? Infinity : leftMs, LONGEST_LOOK_MS), () => this.look(id));

@@ -62,6 +62,10 @@ interface Parts {
   conversations: Conversations;
   indexer: Indexer;
   trust: Trust;
+  /** What a worktree adds to the environment of the agents in it. */
+  variablesAt(cwd: string): Environment;
+  /** Throws for a worktree that is not ready. */
+  checkFolder(cwd: string): void;
 }
 
 export function driverNamed(name: string): Driver {
@@ -72,6 +76,43 @@ export function driverNamed(name: string): Driver {
       drivers.map((each) => each.name),
     );
   return driver;
+}
+
+export type AgentFields = Pick<
+  SessionRecord,
+  | 'project'
+  | 'cwd'
+  | 'parentId'
+  | 'name'
+  | 'agent'
+  | 'agentHome'
+  | 'model'
+  | 'effort'
+  | 'permissionMode'
+  | 'view'
+  | 'task'
+  | 'opening'
+>;
+
+export function fieldsOf({
+  driver,
+  env,
+  project,
+  cwd,
+  parentId,
+  name,
+  model,
+  effort,
+  permissionMode,
+  task,
+  view,
+}: Plan): AgentFields {
+  return {
+    ...{ project, cwd, parentId, name, model, effort, permissionMode, task, view },
+    agent: driver.name,
+    agentHome: agentHome(driver, env),
+    opening: nameFrom(task ?? '') || null,
+  };
 }
 
 const newHost = (): RunnerHost => ({
@@ -119,20 +160,36 @@ export class Launcher {
   }
 
   async start(requestId: string, plan: Plan, appearance: Appearance): Promise<SessionRecord> {
-    const { sessions, settings } = this.parts;
-    const earlier = sessions.createdBy(requestId);
+    const earlier = this.parts.sessions.createdBy(requestId);
     if (earlier) return this.rejoin(earlier, plan.env, appearance);
-    const { driver, project, cwd, parentId, name, model, effort, permissionMode, task, view, typed } = plan;
-    if (parentId) checkMayHaveChild(sessions, settings.current, parentId, 'agent');
     const host = newHost();
-    const session = sessions.create({
-      ...{ requestId, project, cwd, parentId, name, model, effort, permissionMode, task, view, host },
-      agent: driver.name,
-      agentHome: agentHome(driver, plan.env),
-      opening: nameFrom(task ?? '') || null,
-      reason: 'starting',
-    });
-    return this.run(session, host, plan, { ...NEW_CONVERSATION, typed }, appearance);
+    const session = this.record({ ...fieldsOf(plan), requestId, host, reason: 'starting' });
+    return this.run(session, host, plan, { ...NEW_CONVERSATION, typed: plan.typed }, appearance);
+  }
+
+  /** A session that is `preparing` starts only by `launchPrepared`. */
+  record(fields: AgentFields & Partial<SessionRecord>): SessionRecord {
+    const { sessions, settings } = this.parts;
+    if (fields.parentId) checkMayHaveChild(sessions, settings.current, fields.parentId, 'agent');
+    return sessions.create({ reason: 'preparing', ...fields });
+  }
+
+  /** Returns it as it is if it has been stopped meanwhile. */
+  async launchPrepared(id: string, env: Environment): Promise<SessionRecord> {
+    const session = this.driving(id);
+    if (session.reason !== 'preparing') return session;
+    const driver = this.driverFor(session);
+    const choices = await this.choose(driver, session.cwd, withAgentHome(driver, env, session.agentHome), session);
+    const now = this.driving(id);
+    if (now.reason !== 'preparing') return now;
+    const host = newHost();
+    return this.run(
+      this.parts.sessions.put({ ...now, host, reason: 'starting', changedAt: Date.now() }),
+      host,
+      choices,
+      NEW_CONVERSATION,
+      {},
+    );
   }
 
   /** Starts a session on a copy of another's conversation, which may be running anywhere. */
@@ -168,13 +225,14 @@ export class Launcher {
     return session.host?.pid === null ? this.open(session, env, appearance) : session;
   }
 
-  /** Makes the session live, resuming its own conversation in its own folders. */
+  /** Makes the session live, resuming its own conversation in its own folders. One that is being prepared is left to that. */
   async open({ id }: SessionRecord, env: Environment, appearance: Appearance): Promise<SessionRecord> {
     const { sessions, catalogue, paths } = this.parts;
     await sessions.changed.until(() => !sessions.get(id)?.stopping, AGENT_START_MS);
     const session = this.driving(id);
     const name = catalogue.nameOf(session);
     const driver = this.driverFor(session);
+    if (session.reason === 'preparing') return session;
     if (session.host && session.host.kind !== 'runner') throw errors.runningOutside(name, session.host.pid);
     if (session.host?.pid) {
       repairSshAgent(paths.sshAgentLink(session.host.launchId), env.SSH_AUTH_SOCK);
@@ -256,6 +314,7 @@ export class Launcher {
   ): Promise<Choices> {
     const { executable, args = [] } = this.parts.settings.current.agents[driver.name] ?? {};
     const env = inheritable(requester);
+    this.parts.checkFolder(cwd);
     const [command, folder] = await Promise.all([findAgent(driver, executable, env), existingFolder(cwd)]);
     const choices = { command, args, cwd: folder, env, model, effort, permissionMode };
     if (view === 'chat') await this.parts.trust.check(driver, choices);
@@ -281,7 +340,7 @@ export class Launcher {
       mcp: this.parts.settings.current.mcp.hostedAgents,
       home: paths.home,
       sessionId: session.id,
-      env: agentEnvironment(paths, session, launchId, choices.env),
+      env: { ...agentEnvironment(paths, session, launchId, choices.env), ...this.parts.variablesAt(cwd) },
       task: session.task,
     });
     await sessions.changed.until(() => sessions.get(session.id)?.host?.pid !== null, AGENT_START_MS);

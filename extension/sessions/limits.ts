@@ -18,6 +18,8 @@ export function checkMayHaveChild(
 
 /** For any agent that another starts, a stopped one that it messages included. */
 export function checkMayWake(sessions: Sessions, { spawn }: Settings): void {
-  const spawned = sessions.live().filter(({ host, parentId }) => host?.kind === 'runner' && parentId !== null);
+  const spawned = sessions
+    .all()
+    .filter(({ host, reason, parentId }) => (host?.kind === 'runner' || reason === 'preparing') && parentId !== null);
   if (spawned.length >= spawn.maxLive) throw tooManyLive(spawn.maxLive);
 }

@@ -49,7 +49,7 @@ export interface SessionRecord extends Activity {
   /** Found as a transcript, and never run by us. */
   found: boolean;
   changedAt: number;
-  /** When a person last said or answered anything in it. */
+  /** When a person last said or answered anything in it, or a workflow's step moved it on. */
   personAt: number;
   unread: boolean;
   archivedAt: number | null;

@@ -29,7 +29,8 @@ export class Shells implements Disposable {
   constructor(
     private readonly sessions: Sessions,
     private readonly settings: StoredSettings,
-    private readonly hasJobs: (sessionId: string) => boolean,
+    /** It has a job or a card. */
+    private readonly hasLeftWork: (sessionId: string) => boolean,
   ) {
     sessions.changed.subscribe(({ after }) => after?.host && this.scheduleCheck());
   }
@@ -65,7 +66,7 @@ export class Shells implements Disposable {
   end(id: string): void {
     const session = this.sessions.get(id);
     if (!session?.host || session.host.kind === 'runner') return;
-    const isForgotten = session.agent === null && this.sessions.subtree(session).length === 1 && !this.hasJobs(id);
+    const isForgotten = session.agent === null && this.sessions.subtree(session).length === 1 && !this.hasLeftWork(id);
     if (isForgotten) this.sessions.remove(id);
     else this.sessions.markEnded(id, { reason: session.stopping ? 'stopped' : 'exited' });
   }

@@ -1,6 +1,7 @@
 import { logFailure } from '../platform/log';
 import { stopFailed } from '../protocol/errors';
 import type { Store } from '../store/store';
+import type { Approvals } from './approvals';
 import type { Catalogue } from './catalogue';
 import type { Runners } from './runners';
 import type { SessionRecord, Sessions } from './sessions';
@@ -15,6 +16,7 @@ interface Parts {
   catalogue: Catalogue;
   runners: Runners;
   shells: Shells;
+  approvals: Approvals;
   killJobs(sessions: SessionRecord[]): Promise<void>;
 }
 
@@ -28,9 +30,16 @@ export class Stopper {
 
   /** Returns those that were live. All are marked first, so none can start a child while another is being stopped. */
   async stop(targets: SessionRecord[], { keepJobs = false } = {}): Promise<SessionRecord[]> {
-    const { store, sessions, catalogue } = this.parts;
-    const live = targets.filter(({ host }) => host !== null);
-    if (live.length > 0) store.transaction(() => live.forEach(({ id }) => sessions.update(id, { stopping: true })));
+    const { store, sessions, catalogue, approvals } = this.parts;
+    const live = targets.filter(({ host, reason }) => host !== null || reason === 'preparing');
+    if (targets.length === 0) return [];
+    store.transaction(() => {
+      for (const { id, host } of targets) {
+        if (host) sessions.update(id, { stopping: true });
+        else if (sessions.get(id)?.reason === 'preparing') sessions.markEnded(id, { reason: 'stopped' });
+        if (!keepJobs) approvals.withdrawAllOf(id);
+      }
+    });
     // Jobs first, so that each is recorded as killed; and the sessions even if one of those will not end.
     await (keepJobs ? Promise.resolve() : this.parts.killJobs(targets)).finally(() =>
       Promise.all(live.map((session) => this.stopOne(session))),

@@ -71,17 +71,24 @@ export class Windows {
     this.take(window, state);
   }
 
-  /** False if nobody waits for it any more. */
-  answer(id: string, answer: WindowAnswer): boolean {
-    const settle = [...this.windows.values()].find(({ open }) => open.has(id))?.open.get(id);
-    settle?.(answer);
-    return settle !== undefined;
+  answer(id: string, answer: WindowAnswer): void {
+    for (const { open } of this.windows.values()) open.get(id)?.(answer);
+  }
+
+  /** It waits for one that is reloading. */
+  isAnyThere(): Promise<boolean> {
+    return this.changed.until(() => this.windows.size > 0, this.lastSeenAt + RELOAD_MS - Date.now());
+  }
+
+  /** The id of the window in which a session's requests are shown. */
+  showing(session: SessionRecord | undefined): string | undefined {
+    return this.windowOf(session)?.state.id;
   }
 
   /** Asks the session's window, again after a reload. `undefined` means that there is no window. */
   async ask(session: SessionRecord | undefined, request: WindowRequest): Promise<WindowAnswer | undefined> {
     for (;;) {
-      await this.changed.until(() => this.windows.size > 0, this.lastSeenAt + RELOAD_MS - Date.now());
+      await this.isAnyThere();
       const window = this.windowOf(session);
       if (!window) return undefined;
       const id = randomUUID();

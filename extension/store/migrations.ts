@@ -56,6 +56,10 @@ export const MIGRATIONS: readonly string[] = [
     PRIMARY KEY (session, label)
   );
 
+  CREATE TABLE approvals (id TEXT PRIMARY KEY, record TEXT NOT NULL);
+  CREATE TABLE worktrees (id TEXT PRIMARY KEY, record TEXT NOT NULL);
+  CREATE TABLE workflows (id TEXT PRIMARY KEY, record TEXT NOT NULL);
+
   CREATE TRIGGER erase_with_session AFTER DELETE ON sessions BEGIN
     DELETE FROM closed_mail WHERE recipient = old.id;
     DELETE FROM job_results WHERE session = old.id;

@@ -9,7 +9,8 @@ const CHUNK_BYTES = 64 * 1024;
  * `echo > /dev/stderr` fails; and given the log itself, that would empty it.
  */
 export function openOutputPipe(path: string, onBytes: (bytes: Buffer) => void): { writeEnd: number; readEnd: Socket } {
-  execFileSync('mkfifo', ['-m', '600', path], { env: { PATH: `${process.env.PATH}:/usr/bin:/bin` } });
+  // With no streams: Codex's sandbox refuses the socket calls that Node makes on them.
+  execFileSync('mkfifo', ['-m', '600', path], { stdio: 'ignore', env: { PATH: `${process.env.PATH}:/usr/bin:/bin` } });
   const fd = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
   const writeEnd = openSync(path, constants.O_WRONLY);
   rmSync(path);

@@ -145,7 +145,8 @@ suite("the mailbox's rules", () => {
     assert.match(await run('vtell outside hi'), /needs a person's approval to message a session outside its own tree/);
     const window = await connectWindow(t.world);
     const running = run('vtell outside allowed');
-    assert.equal((await window.answerNext()).question, '“sandboxed” wants to tell “outside”: “allowed”');
+    const { callerName, subject } = await window.answerCard();
+    assert.deepEqual([callerName, subject.toName, subject.text], ['sandboxed', 'outside', 'allowed']);
     assert.match(await running, /\nsent/);
     await t.shell.answer(outside.id, /Reply: allowed/);
   });

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { existsSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { until } from '../support/until';
 import { useWorld } from '../support/world';
 
@@ -70,8 +71,10 @@ for (const agent of ['claude', 'codex'])
 
       const terminal = world.terminal(['continue', id]);
       await terminal.shows('Trust this folder?');
-      if (agent === 'claude')
-        await terminal.pressUntil(`${ESC}[B`, 'the choice to move', () => /❯ Yes/.test(terminal.text()));
+      // A dialog that is drawn anew for the attached terminal goes back to its first choice.
+      const staysOnYes = async () =>
+        /❯ Yes/.test(terminal.text()) && (await sleep(1000), /❯ Yes/.test(terminal.text()));
+      if (agent === 'claude') await terminal.pressUntil(`${ESC}[B`, 'the choice to move', staysOnYes);
       await terminal.pressUntil('\r', 'the dialog to close', async () => !(await is(id, 'asking')()));
       await shell.reaches(id, { state: 'waiting', queued: 0 });
       assert.deepEqual(

@@ -83,6 +83,6 @@ suite('jobs in VS Code', () => {
     await window.command('MCP: List Servers');
     await window.pick('Vela Sessions');
     await window.pick('Start Server');
-    await logShows('Discovered 10 tools');
+    await logShows('Discovered 11 tools');
   });
 });

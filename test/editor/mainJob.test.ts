@@ -119,16 +119,22 @@ suite('the main job in VS Code', function () {
 
   test('vspawn without --yes waits for a person, and its text stays text', async () => {
     const terminal = window.terminal('panel');
-    await terminal.say("clear; vspawn 'see [here](command:workbench.action.quit)'; echo code $?");
-    const question = window.notification('wants to start Claude Code');
-    await question.waitFor();
-    assert.equal(await question.locator('.notification-list-item-message a').count(), 0);
+    await terminal.say("clear; vspawn 'see <a href=command:workbench.action.quit>here</a>'; echo code $?");
+    let card = await window.webview('.approval');
+    assert.match(await card.getByLabel('Task').inputValue(), /^see <a href/);
+    assert.equal(await card.locator('a').count(), 0);
+    assert.ok(
+      await window.page.locator('.part.panel .xterm textarea:focus').count(),
+      'the terminal keeps the keyboard',
+    );
     await window.screenshot('confirm');
-    await question.getByRole('button', { name: 'Cancel' }).click();
+    await card.getByRole('button', { name: 'Cancel' }).click();
     await terminal.shows(/cancelled it(.|\n)*code 1/);
+    await until('the card to close', () => card.isDetached());
 
     await terminal.say("clear; vspawn --name Asker 'approve: touch asked'");
-    await window.notification('touch asked').getByRole('button', { name: 'Start' }).click();
+    card = await window.webview('.approval');
+    await card.getByRole('button', { name: 'Start' }).click();
     await terminal.shows('Started Asker');
   });
 

@@ -43,6 +43,7 @@ const withoutWrapping = (prompt) =>
 export async function startScriptedModel() {
   const requests = [];
   const gates = new Map();
+  let script = (turn) => turn.prompt;
   const gate = (name) => {
     if (!gates.has(name)) {
       const entry: any = { reached: false };
@@ -60,7 +61,7 @@ export async function startScriptedModel() {
     requests.push({ agent: dialect.agent, body, ...turn });
     const [, verb, argument] =
       /^(run|approve|background|question|hold|fail|limit|read|edit|plan|think|say|stream|tool): ?(.*)$/s.exec(
-        question ?? turn.prompt,
+        question ?? script(turn) ?? turn.prompt,
       ) ?? [];
     if (verb === 'fail' || verb === 'limit') return dialect[verb](response);
     const stream = dialect.stream(response, body);
@@ -99,6 +100,8 @@ export async function startScriptedModel() {
   return {
     url: `http://127.0.0.1:${(server.address() as any).port}`,
     requests,
+    /** Has a function say which of the lines above a prompt stands for. */
+    follow: (given) => void (script = given),
     isHolding: (name) => gate(name).reached,
     release: (name) => gate(name).release(),
     close() {

@@ -76,25 +76,31 @@ export class World {
       ...(process.platform === 'darwin' && { VELA_HOME: world.paths.home }),
     };
     fs.mkdirSync(world.env.TMPDIR);
+    writeFile(
+      join(home, '.gitconfig'),
+      '[user]\nname = Test\nemail = test@example.invalid\n[init]\ndefaultBranch = main\n',
+    );
     world.git('init', '-q');
     world.configureAgents();
     return world;
   }
 
   git(...args) {
-    return execFileSync('git', ['-c', 'user.name=Test', '-c', 'user.email=test@example.invalid', ...args], {
-      cwd: this.project,
-      env: this.env,
-    });
+    return execFileSync('git', args, { cwd: this.project, env: this.env, encoding: 'utf8', stdio: 'pipe' }).trimEnd();
   }
 
-  configureAgents({ trusted = [this.project], codex = '' } = {}) {
+  /** Writes files and commits them, in the project or in another checkout. */
+  commit(files: Record<string, string>, folder = this.project) {
+    for (const [name, text] of Object.entries(files)) writeFile(join(folder, name), text);
+    this.git('-C', folder, 'add', '--', ...Object.keys(files));
+    this.git('-C', folder, 'commit', '-qm', `Change ${Object.keys(files)[0]}`);
+    return this.git('-C', folder, 'rev-parse', 'HEAD');
+  }
+
+  configureAgents({ trusted = [this.project], codex = '', claudeAllows = ['Bash(vspawn:*)'] } = {}) {
     const projects = Object.fromEntries(trusted.map((folder) => [folder, { hasTrustDialogAccepted: true }]));
     writeFile(join(this.home, '.claude.json'), JSON.stringify({ hasCompletedOnboarding: true, projects }));
-    writeFile(
-      join(this.home, '.claude', 'settings.json'),
-      JSON.stringify({ permissions: { allow: ['Bash(vspawn:*)'] } }),
-    );
+    writeFile(join(this.home, '.claude', 'settings.json'), JSON.stringify({ permissions: { allow: claudeAllows } }));
     writeFile(
       join(this.home, '.codex', 'config.toml'),
       `model_provider = "scripted"\ncheck_for_update_on_startup = false\n${codex}\n[analytics]\nenabled = false\n` +

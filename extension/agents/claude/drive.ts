@@ -40,14 +40,14 @@ async function usesOtherProvider(choices: Choices): Promise<boolean> {
   return environments.some((each) => Object.entries(each).some(([name, value]) => value && OTHER_PROVIDER.test(name)));
 }
 
-function settingsFor({ hookCommand, requestFolder, readingCommands, mcp }: Grants, hookEvents: string[]): string {
+function settingsFor({ hookCommand, requestFolder, approvedCommands, mcp }: Grants, hookEvents: string[]): string {
   const hook = [{ hooks: [{ type: 'command', command: hookCommand }] }];
   return JSON.stringify({
     hooks: Object.fromEntries(hookEvents.map((event) => [event, hook])),
     permissions: {
       allow: [
-        ...readingCommands.map((command) => `Bash(${command}:*)`),
-        ...(mcp?.readingTools ?? []).map((tool) => `mcp__vela__${tool}`),
+        ...approvedCommands.map((command) => `Bash(${command}:*)`),
+        ...(mcp?.approvedTools ?? []).map((tool) => `mcp__vela__${tool}`),
       ],
     },
     sandbox: { filesystem: { allowWrite: [requestFolder] } },
@@ -65,7 +65,7 @@ function launchArguments(
     ...launch.args,
     ...optional(
       '--mcp-config',
-      grants.mcp ? JSON.stringify({ mcpServers: { vela: { ...grants.mcp, readingTools: undefined } } }) : null,
+      grants.mcp ? JSON.stringify({ mcpServers: { vela: { ...grants.mcp, approvedTools: undefined } } }) : null,
     ),
     ...['--settings', settingsFor(grants, hookEvents)],
     ...optional('--resume', launch.resume),

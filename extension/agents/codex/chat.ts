@@ -93,10 +93,11 @@ export class CodexChat implements Chat {
 
   async aside(question: string): Promise<string> {
     const { rpc } = this;
-    const servers = Object.fromEntries(this.mcpServers.map((name) => [name, { enabled: false }]));
+    // Key by key, since a table would replace the server that our own options define.
+    const servers = Object.fromEntries(this.mcpServers.map((name) => [`mcp_servers.${name}.enabled`, false]));
     const side = {
       ...{ ephemeral: true, sandbox: 'read-only', approvalPolicy: 'never', developerInstructions: ASIDE_INSTRUCTIONS },
-      config: { ...TOOLLESS_SETTINGS, mcp_servers: servers },
+      config: { ...TOOLLESS_SETTINGS, ...servers },
     };
     const { thread } = await (this.hasHistory
       ? rpc.request('thread/fork', { ...side, threadId: this.threadId, excludeTurns: true })

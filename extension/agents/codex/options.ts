@@ -4,7 +4,7 @@ import type { Grants } from '../agent';
 import { askAppServer } from './appServer';
 
 /** A login profile or the user's environment policy would otherwise take these from the commands that Codex runs. */
-const KEPT_VARIABLES = /^(PATH|VELA_(IPC|HOME|SESSION))$/i;
+const KEPT_VARIABLES = /^(PATH|VELA_(IPC|HOME|SESSION|PORT))$/i;
 
 /** Longer than any wait of a tool. */
 const MCP_TIMEOUT_S = 90_000;
@@ -49,7 +49,7 @@ function mcpArguments({ env }: Launch, { mcp }: Grants): string[] {
     tool_timeout_sec: MCP_TIMEOUT_S,
     default_tools_approval_mode: 'prompt',
     ...Object.fromEntries(Object.entries(mcp.env).map(([name, value]) => [`env.${name}`, value])),
-    ...Object.fromEntries(mcp.readingTools.map((tool) => [`tools.${tool}.approval_mode`, 'approve'])),
+    ...Object.fromEntries(mcp.approvedTools.map((tool) => [`tools.${tool}.approval_mode`, 'approve'])),
   };
   return Object.entries(settings).flatMap(([key, value]) => config(`mcp_servers.vela.${key}`, toml(value)));
 }

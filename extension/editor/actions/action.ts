@@ -2,9 +2,12 @@ import * as vscode from 'vscode';
 import type { Paths } from '../../platform/paths';
 import type { SessionStatus } from '../../protocol/session';
 import type { AgentTabs } from '../agentTabs';
+import type { ApprovalsPanel } from '../approvalsPanel';
 import type { Connection } from '../connection';
 import type { ConversationPanels } from '../conversationPanels';
+import type { JobLogs } from '../jobLogs';
 import { pickSession } from '../pickers';
+import type { ReviewComments } from '../reviewComments';
 import type { SessionModel } from '../sessionModel';
 import type { ShellTerminals } from '../shellTerminals';
 
@@ -15,6 +18,9 @@ export interface Parts {
   tabs: AgentTabs;
   shells: ShellTerminals;
   panels: ConversationPanels;
+  approvals: ApprovalsPanel;
+  logs: JobLogs;
+  comments: ReviewComments;
 }
 
 /** From the tree the argument is a node; from the palette there is none. */

@@ -3,13 +3,14 @@ import * as vscode from 'vscode';
 import { errorCode } from '../../platform/failures';
 import { asString } from '../../platform/json';
 import { installVela } from '../installVela';
-import { JobLogs } from '../jobLogs';
 import { forgetEnvironment, userEnvironment } from '../launchContext';
 import { inertNotice, showFailure } from '../notices';
 import type { Action, Parts } from './action';
 import { historyActions } from './history';
 import { jobActions } from './jobs';
 import { runningActions } from './running';
+import { workflowActions } from './workflows';
+import { worktreeActions } from './worktrees';
 
 const CONNECT_WAIT_MS = 20_000;
 
@@ -32,15 +33,16 @@ export function registerActions(parts: Parts): vscode.Disposable {
     }
   }
 
-  const logs = new JobLogs(parts.connection);
   const actions = Object.entries({
     ...runningActions(parts),
-    ...jobActions(parts, logs),
+    ...jobActions(parts),
+    ...worktreeActions(parts),
+    ...workflowActions(parts),
+    commentOnLines: () => parts.comments.commentOnSelection(),
     ...historyActions(parts),
     installCommand,
   });
   return vscode.Disposable.from(
-    logs,
     ...actions.map(([name, action]) =>
       vscode.commands.registerCommand(`vela.${name}`, (argument: unknown) => run(action, argument)),
     ),

@@ -1,11 +1,10 @@
 import * as vscode from 'vscode';
-import type { JobLogs } from '../jobLogs';
 import { inertLabel } from '../notices';
 import type { SessionJob } from '../sessionModel';
 import { busy, type Action, type Parts } from './action';
 
 /** Reading and stopping jobs. The argument is a job's id. */
-export function jobActions({ connection, model }: Parts, logs: JobLogs): Record<string, Action> {
+export function jobActions({ connection, model, logs }: Parts): Record<string, Action> {
   const onJob =
     (title: string, act: (found: SessionJob) => unknown): Action =>
     async (id) => {

@@ -6,13 +6,19 @@ import type { Attachable } from '../../protocol/methods';
 import { Session, type SessionStatus, type View } from '../../protocol/session';
 import { launchContext, userEnvironment } from '../launchContext';
 import { inertNotice } from '../notices';
-import { pickAgent, pickFolder } from '../pickers';
+import { folderFor, IN_A_WORKTREE, pickAgent } from '../pickers';
 import { busy, onSession, type Action, type Parts } from './action';
 
-const PROJECT_NODE = 'project ';
-
 /** Starting, showing and stopping sessions. */
-export function runningActions({ connection, model, tabs, shells, panels }: Parts): Record<string, Action> {
+export function runningActions({
+  connection,
+  model,
+  tabs,
+  shells,
+  panels,
+  approvals,
+  logs,
+}: Parts): Record<string, Action> {
   let lastVisited: string | undefined;
 
   const show = (hosted: Attachable): Promise<void> =>
@@ -20,9 +26,10 @@ export function runningActions({ connection, model, tabs, shells, panels }: Part
 
   async function newSession(agent: string | null | undefined, node: string | undefined, view?: View): Promise<void> {
     if (agent === undefined) return;
-    const cwd = node?.startsWith(PROJECT_NODE) ? node.slice(PROJECT_NODE.length) : await pickFolder();
+    const cwd = await folderFor(node);
     if (cwd === undefined) return;
     if (agent === null) return shells.create(cwd);
+    if (agent === IN_A_WORKTREE) return approvals.compose(cwd, false);
     await busy(`Starting ${model.agentTitle(agent)}`, async () =>
       show(await connection.call('sessions.create', { id: randomUUID(), agent, view, ...(await launchContext(cwd)) })),
     );
@@ -42,6 +49,11 @@ export function runningActions({ connection, model, tabs, shells, panels }: Part
 
   /** Its terminal if it has or lately had one; a conversation from an agent's history is for reading first. */
   async function open(session: SessionStatus): Promise<void> {
+    const worktree = model.worktreeOf(session.id);
+    const isSettingUp = session.reason === 'preparing' || session.reason === 'setup-failed';
+    if (isSettingUp)
+      return void (worktree?.setupJob && logs.show(session.name, { id: worktree.setupJob, label: 'setup' }));
+    if (worktree?.state === 'removed') return panels.show(session.id);
     const hosted = await connection.call('sessions.peek', { session: session.id });
     if (hosted.socket !== null && hosted.session.pid !== null) return show(hosted);
     const shell = session.reason === 'outside' ? model.get(session.parentId) : session;
@@ -73,10 +85,15 @@ export function runningActions({ connection, model, tabs, shells, panels }: Part
   /** One that asks still needs a person after it has been shown, so the key goes round. */
   async function nextSession(): Promise<void> {
     const needing = model.needingPerson();
+    const isCardsTurn = needing.length === 0 || lastVisited === needing.at(-1)?.id;
+    if (model.approvals.length > 0 && isCardsTurn) {
+      lastVisited = undefined;
+      return approvals.show();
+    }
     const next = needing[needing.findIndex(({ id }) => id === lastVisited) + 1] ?? needing[0];
     lastVisited = next?.id;
     if (!next) return void vscode.window.setStatusBarMessage('No session needs you.', 3000);
-    return next.live ? open(next) : panels.show(next.id);
+    return next.live || next.reason === 'setup-failed' ? open(next) : panels.show(next.id);
   }
 
   const stop = (...args: string[]): Thenable<unknown> =>
@@ -107,7 +124,7 @@ export function runningActions({ connection, model, tabs, shells, panels }: Part
     stopSession: onSession(
       model,
       'Stop Session',
-      ({ live }) => live,
+      ({ live, reason }) => live || reason === 'preparing',
       ({ id }) => stop(id),
     ),
     stopSessionTree: onSession(
