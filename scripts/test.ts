@@ -9,6 +9,8 @@ const QUICK = ['{extension,cli}/**/*.test.ts', 'test/commands/*.test.ts'];
 const OFFLINE = [...QUICK, 'test/{history,agents,faults,editor}/*.test.ts'];
 /** These install the package as a user would, from the registry. */
 const ONLINE = ['test/install/*.test.ts'];
+/** Most tests wait for an agent or a browser. More at once would starve them on two cores. */
+const IN_PAIRS = ['--parallel', '--jobs', '2'];
 const CHECKS = [
   ['tsc'],
   ['tsc', '-p', 'webview-ui'],
@@ -52,7 +54,7 @@ main(async () => {
     if (chosen.length === 0) totals.failed += CHECKS.filter((check) => !succeeds('npx', check)).length;
     await buildVsix();
     installAgents();
-    await runMocha(offline(mocha(chosen.length > 0 ? chosen : OFFLINE)), await prepareEditor());
+    await runMocha(offline(mocha(chosen.length > 0 ? chosen : [...IN_PAIRS, ...OFFLINE])), await prepareEditor());
     if (chosen.length === 0) await runMocha(mocha(ONLINE));
   }
   console.log(`${totals.passed} passed, ${totals.failed} failed`);

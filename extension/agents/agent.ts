@@ -45,6 +45,8 @@ export type HookReport = {
 export interface Grants {
   /** A shell command that passes a hook's payload to the runner. */
   hookCommand: string;
+  /** A script that puts our commands back on PATH. */
+  pathKeeper: string;
   /** The folder through which sandboxed commands reach the server. */
   requestFolder: string;
   /** Commands that need no approval. */

@@ -1,39 +1,51 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import { errorMessage } from '../platform/failures';
+import { plainText } from '../platform/plainText';
 import type { Job } from '../protocol/job';
 import type { Connection } from './connection';
 
 const FOLLOW_MS = 300;
 
-/** Shows a job's log in the Output view, and follows it until the job ends. */
+/** Shows a job's log in a terminal that takes no keys, and follows it until the job ends or the terminal is closed. */
 export class JobLogs implements vscode.Disposable {
-  private readonly channels = new Map<string, { channel: vscode.OutputChannel; jobId: string }>();
+  private readonly terminals = new Map<string, vscode.Terminal>();
 
   constructor(private readonly connection: Connection) {}
 
   show(sessionName: string, { id, label }: Pick<Job, 'id' | 'label'>): void {
-    const name = `Vela: ${label} (${sessionName})`;
-    const earlier = this.channels.get(name);
-    const channel = earlier?.channel ?? vscode.window.createOutputChannel(name);
-    channel.show(true);
-    if (earlier?.jobId === id) return;
-    this.channels.set(name, { channel, jobId: id });
-    channel.clear();
-    this.follow(name, id).catch((error: unknown) => this.channels.get(name)?.channel.appendLine(errorMessage(error)));
+    const terminal = this.terminals.get(id) ?? this.create(id, `${label} (${sessionName})`);
+    this.terminals.set(id, terminal);
+    terminal.show(true);
   }
 
   dispose(): void {
-    for (const { channel } of this.channels.values()) channel.dispose();
-    this.channels.clear();
+    for (const terminal of this.terminals.values()) terminal.dispose();
   }
 
-  private async follow(name: string, id: string): Promise<void> {
-    for (let from = 0; ; await new Promise((resolve) => setTimeout(resolve, FOLLOW_MS))) {
+  private create(id: string, name: string): vscode.Terminal {
+    const written = new vscode.EventEmitter<string>();
+    const write = (text: string): void => written.fire(plainText(text).replaceAll('\n', '\r\n'));
+    const pty: vscode.Pseudoterminal = {
+      onDidWrite: written.event,
+      open: () => void this.follow(id, write).catch((error: unknown) => write(`\n${errorMessage(error)}\n`)),
+      close: () => void this.terminals.delete(id),
+    };
+    const location = vscode.TerminalLocation.Panel;
+    return vscode.window.createTerminal({
+      name,
+      pty,
+      location,
+      isTransient: true,
+      iconPath: new vscode.ThemeIcon('output'),
+    });
+  }
+
+  private async follow(id: string, write: (text: string) => void): Promise<void> {
+    for (let from = 0; this.terminals.has(id); await sleep(FOLLOW_MS)) {
       const { text, next, outcome } = await this.connection.call('jobs.read', { id, from });
-      const shown = this.channels.get(name);
-      if (shown?.jobId !== id) return;
-      if (text) shown.channel.append(text);
-      if (outcome) return shown.channel.appendLine(`\n${outcome}`);
+      write(text);
+      if (outcome) return write(`\n${outcome}\n`);
       from = next;
     }
   }

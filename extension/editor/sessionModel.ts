@@ -57,8 +57,9 @@ export class SessionModel {
     return this.worktrees.find((each) => isWithin(path, each.path));
   }
 
+  /** By its own id, or its executor's. */
   task(id: string | undefined): TaskStatus | undefined {
-    return this.workflows.flatMap(({ tasks }) => tasks).find((task) => task.id === id);
+    return this.workflows.flatMap(({ tasks }) => tasks).find((task) => task.id === id || task.executorId === id);
   }
 
   workflowPlannedBy(sessionId: string | undefined): WorkflowStatus | undefined {

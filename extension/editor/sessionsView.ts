@@ -3,14 +3,14 @@ import * as vscode from 'vscode';
 import { isWithin } from '../platform/paths';
 import { plural } from '../platform/plainText';
 import type { SessionStatus } from '../protocol/session';
-import { flowText, queueText, statistics } from '../protocol/wording';
+import { flowText, queueText, shortId, statistics } from '../protocol/wording';
 import { isOver } from '../protocol/workflow';
 import { stateIcon, stateText, tooltipOf } from './appearance';
 import type { SessionChange, SessionModel } from './sessionModel';
 import { layOut, movesInTree, PAGE_SIZE, type Group, type Layout } from './treeLayout';
 import { sessionUri } from './unreadMarks';
 import { workspaceFolders } from './windowState';
-import { jobItem, taskItem, worktreeItem } from './workItems';
+import { jobItem, taskIcon, taskItem, taskText, worktreeItem } from './workItems';
 
 const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
 const MORE = 'more ';
@@ -62,18 +62,22 @@ export class SessionsView implements vscode.TreeDataProvider<string>, vscode.Dis
     const session = this.model.get(node);
     if (session) return this.sessionItem(session);
     const [job, task, worktree] = [this.model.job(node)?.job, this.model.task(node), this.model.worktreeOf(node)];
-    const item = job
-      ? jobItem(job)
-      : task
-        ? taskItem(task, this.layout.children.has(node))
-        : worktree && worktreeItem(worktree);
+    const item = job ? jobItem(job) : task ? taskItem(task) : worktree && worktreeItem(worktree);
     if (item) return { ...item, command: task ? undefined : ACTIVATE };
     return { label: 'Show more…', iconPath: new vscode.ThemeIcon('ellipsis'), command: ACTIVATE };
   }
 
   resolveTreeItem(item: vscode.TreeItem, node: string): vscode.TreeItem {
     const session = this.model.get(node);
-    return session ? { ...item, tooltip: tooltipOf(session, this.model.agentTitle(session.agent)) } : item;
+    if (!session) return item;
+    const flow = this.model.task(node) ?? this.model.workflowPlannedBy(node);
+    const about = flow && `${'tasks' in flow ? 'Workflow' : 'Task'} ${shortId(flow.id)}: ${flowText(flow)}`;
+    return {
+      ...item,
+      tooltip: [tooltipOf(session, this.model.agentTitle(session.agent)), about, flow?.reason]
+        .filter(Boolean)
+        .join('\n'),
+    };
   }
 
   dispose(): void {
@@ -145,7 +149,16 @@ export class SessionsView implements vscode.TreeDataProvider<string>, vscode.Dis
     const isExpanded = children
       .map((child) => this.model.get(child))
       .some((child) => !child || child.live || child.reason);
-    const workflow = this.model.workflowPlannedBy(id);
+    const [workflow, task] = [this.model.workflowPlannedBy(id), this.model.task(id)];
+    // While an executor is at rest, how its task stands says more.
+    const showsTask = task && session.state !== 'working' && session.state !== 'asking' && task.state !== 'executing';
+    const standing = [
+      workflow && flowText({ ...workflow, round: 0 }),
+      task && taskText(task),
+      !showsTask && stateText(session),
+    ]
+      .filter(Boolean)
+      .join(' · ');
     const traits = [
       'session',
       agent ? 'agent' : 'shell',
@@ -154,6 +167,7 @@ export class SessionsView implements vscode.TreeDataProvider<string>, vscode.Dis
       session.resumable && 'resumable',
       children.some((child) => this.model.get(child) ?? this.model.task(child)) && 'parent',
       workflow && !isOver(workflow) && 'planner',
+      task && !isOver(task) && 'task',
       session.paused && 'paused',
     ];
     return {
@@ -162,19 +176,18 @@ export class SessionsView implements vscode.TreeDataProvider<string>, vscode.Dis
       label: name,
       resourceUri: sessionUri(id),
       description: [
-        workflow && flowText({ ...workflow, round: 0 }),
-        stateText(session),
+        standing,
         queueText(session),
         agent ?? 'shell',
         !live && session.messages > 0 && statistics(session.messages, session.tokens),
       ]
         .filter(Boolean)
         .join(' · '),
-      iconPath: stateIcon(session),
+      iconPath: showsTask ? taskIcon(task) : stateIcon(session),
       contextValue: traits.filter(Boolean).join(' '),
       collapsibleState: isExpanded ? Expanded : hasChildren ? Collapsed : None,
       accessibilityInformation: {
-        label: `${name}, ${this.model.agentTitle(agent)}, ${stateText(session)}${session.unread ? ', unread' : ''}`,
+        label: `${name}, ${this.model.agentTitle(agent)}, ${standing}${session.unread ? ', unread' : ''}`,
       },
       command: ACTIVATE,
     };

@@ -93,11 +93,11 @@ export function layOut(
     const isInView = session && shelfOf(session) === 'project' && inUse.has(rootOf(session));
     addChild(isInView || state === 'removed' ? sessionId : groupOf('project', project)[0], id);
   }
-  const taskOf = new Map<string | null, string>();
+  // A task's executor stands for it, so only one that has none here gets a row of its own.
   for (const { plannerId, tasks } of workflows)
     for (const { id, executorId } of tasks) {
-      addChild(plannerId, id);
-      taskOf.set(executorId, id);
+      const executor = byId.get(executorId ?? '');
+      if (!executor || !parentOf(executor)) addChild(plannerId, id);
     }
   const latestFirst = sessions.toSorted((a, b) => (a.lastActivity < b.lastActivity ? 1 : -1));
   const current = latestFirst.filter((session) => inUse.has(rootOf(session))).sort((a, b) => rank(b) - rank(a));
@@ -109,8 +109,7 @@ export function layOut(
       if (!layout.groups.has(`history ${root.project}`)) addChild(key, `history ${root.project}`);
       key = count('history', root.project, session);
     }
-    const parent = parentOf(session);
-    addChild(parent ? (taskOf.get(session.id) ?? parent.id) : key, session.id);
+    addChild(parentOf(session)?.id ?? key, session.id);
   }
 
   const order = ({ kind, project }: Group): number =>

@@ -28,21 +28,20 @@ export const jobItem = ({ id, label, command, background, startedAt }: Job): vsc
   accessibilityInformation: { label: `Job ${label}, ${command}` },
 });
 
-export function taskItem(task: TaskStatus, hasExecutor: boolean): vscode.TreeItem {
-  const { id, name, state, reason, pendingReport } = task;
-  const description = [flowText(task), pendingReport && 'report pending', reason].filter(Boolean).join(' · ');
-  const { Expanded, None } = vscode.TreeItemCollapsibleState;
-  return {
-    id: `${id} ${hasExecutor}`,
-    label: name,
-    description,
-    tooltip: [name, flowText(task), reason, `Task ${shortId(id)}`].filter(Boolean).join('\n'),
-    iconPath: colouredIcon(...TASK_ICONS[state]),
-    contextValue: isOver(task) ? 'task' : 'task open',
-    collapsibleState: hasExecutor ? Expanded : None,
-    accessibilityInformation: { label: `Task ${name}, ${description}` },
-  };
-}
+export const taskIcon = ({ state }: TaskStatus): vscode.ThemeIcon => colouredIcon(...TASK_ICONS[state]);
+
+export const taskText = (task: TaskStatus): string =>
+  [flowText(task), task.pendingReport && 'report pending', task.reason].filter(Boolean).join(' · ');
+
+export const taskItem = (task: TaskStatus): vscode.TreeItem => ({
+  id: task.id,
+  label: task.name,
+  description: taskText(task),
+  tooltip: `${task.name}\n${taskText(task)}\nTask ${shortId(task.id)}`,
+  iconPath: taskIcon(task),
+  contextValue: isOver(task) ? 'done' : 'task',
+  accessibilityInformation: { label: `Task ${task.name}, ${taskText(task)}` },
+});
 
 export function worktreeText({ state, changedFiles, overlaps }: Worktree): string {
   if (state !== 'ready') return { making: 'being made', 'setting-up': 'being set up', removed: 'deleted' }[state];

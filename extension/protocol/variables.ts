@@ -22,6 +22,8 @@ export const survivorsText = (pids: number[]): string => `pid ${pids.join(', ')}
 
 export const shellQuote = (word: string): string => `'${word.replaceAll("'", String.raw`'\''`)}'`;
 
+export const pathKeeper = (paths: Paths): string => join(paths.runtimes, 'keep-path.sh');
+
 export const hookProgram = (paths: Paths): string =>
   join(paths.runtimes, process.platform === 'win32' ? 'hook.cmd' : 'hook');
 

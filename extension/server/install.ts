@@ -7,8 +7,8 @@ import type { Paths } from '../platform/paths';
 import { ownRuntime, type Runtime } from '../platform/runtime';
 import { dataFolderUnusable } from '../protocol/errors';
 import { currentRuntimeFile } from '../protocol/startServer';
-import { hookProgram } from '../protocol/variables';
-import { commandShims, hookShim, standInShims } from './shims';
+import { hookProgram, pathKeeper } from '../protocol/variables';
+import { commandShims, hookShim, pathKeeperScript, standInShims } from './shims';
 
 const isNeeded = (path: string): boolean =>
   basename(dirname(path)) === 'prebuilds'
@@ -32,6 +32,7 @@ async function install(paths: Paths): Promise<Runtime> {
   await Promise.all([
     writeIfDifferent(currentRuntimeFile(paths), JSON.stringify(runtime)),
     writeIfDifferent(hookProgram(paths), hookShim(paths, runtime)),
+    writeIfDifferent(pathKeeper(paths), pathKeeperScript(paths)),
     ...[...commandShims(paths, runtime)].map(([name, text]) => writeIfDifferent(join(paths.bin, name), text)),
     ...standInShims(paths).map(([name, text]) => writeIfDifferent(join(paths.standIns, name), text)),
   ]);

@@ -112,6 +112,10 @@ export function hookShim(paths: Paths, runtime: Runtime, platform = process.plat
   );
 }
 
+/** For BASH_ENV, which bash reads after a login profile that may have reset PATH. */
+export const pathKeeperScript = ({ bin }: Paths): string =>
+  script(`case ":$PATH:" in *:${shellQuote(bin)}:*) ;; *) PATH="$PATH":${shellQuote(bin)} ;; esac`);
+
 /** For each agent, a program of its name that hosts an interactive use and leaves every other untouched. */
 export const standInShims = (paths: Paths): [string, string][] =>
   drivers.map(({ name, program }) => [

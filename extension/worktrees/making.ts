@@ -48,6 +48,7 @@ export async function planCheckouts(worktree: WorktreeRecord, branch: string, en
   const place = inRepository(repository, env);
   const latest = async (): Promise<string | undefined> =>
     (await commitOf(place, `refs/heads/${branch}`)) ??
+    (earlier[0]?.saved?.wasOn === branch ? await commitOf(place, earlier[0].saved.head) : undefined) ??
     (base === null ? undefined : commitOf(place, `refs/heads/${base}`));
   const top = { folder: '', repository, commit: (isRemade && (await latest())) || worktree.commit };
   const all = [top, ...(await submodulesOf(top, env))];

@@ -25,6 +25,12 @@ suite('commands in the sandbox of Codex (scenario 23)', () => {
     await until('the folders to be emptied', () => readdirSync(t.world.paths.replies(child.parentId)).length === 0);
   });
 
+  test('are found where a login profile resets PATH and Codex has no snapshot of the shell', async () => {
+    t.world.configureAgents({ codex: '[features]\nshell_snapshot = false' });
+    writeFile(join(t.world.home, '.bash_profile'), 'PATH=/usr/bin:/bin');
+    assert.match(await inSandbox('vstat'), /Boxed \(you\)/);
+  });
+
   test('wait through the death of the server', async () => {
     const { world, shell } = t;
     const other = await shell.spawn('claude', 'hold: other', ['--name', 'Other']);

@@ -3,8 +3,25 @@ import { chat, editor } from './editor';
 import { large, medium, small, vrefer } from './history';
 import { mcp, vrun } from './jobs';
 import { failover, runner, state, vstat, vtell } from './sessions';
+import { spawn, worktree } from './spawning';
 
-const BENCHMARKS = { vstat, state, failover, runner, vtell, vrun, mcp, vrefer, small, medium, large, editor, chat };
+const BENCHMARKS = {
+  vstat,
+  state,
+  failover,
+  runner,
+  spawn,
+  worktree,
+  vtell,
+  vrun,
+  mcp,
+  vrefer,
+  small,
+  medium,
+  large,
+  editor,
+  chat,
+};
 
 async function main(names) {
   const unknown = names.find((name) => !(name in BENCHMARKS));

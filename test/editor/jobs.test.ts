@@ -11,7 +11,7 @@ suite('jobs in VS Code', () => {
   let world: World, shell: Shell, window: Workbench;
   const treeHas = (pattern) => eventually(async () => assert.match((await window.rows()).join('\n'), pattern));
   const jobsItem = () => window.page.locator('.statusbar-item[id$="vela.jobs"]');
-  const logShows = (text) => window.page.locator('.part.panel .view-line', { hasText: text }).first().waitFor();
+  const logShows = (text) => window.terminal('panel').shows(text);
   const gate = (name) => join(world.folder, name);
   const waitingFor = (name) => `until [ -e ${gate(name)} ]; do sleep 0.05; done`;
 
@@ -25,6 +25,7 @@ suite('jobs in VS Code', () => {
       'workbench.colorTheme': 'Default Dark Modern',
       'vela.notifications.when': 'never',
       'chat.disableAIFeatures': false,
+      'chat.agentsControl.enabled': 'hidden',
     };
     window = await (await startEditor(world, { settings })).openWindow();
     await window.showSessions();
@@ -83,6 +84,6 @@ suite('jobs in VS Code', () => {
     await window.command('MCP: List Servers');
     await window.pick('Vela Sessions');
     await window.pick('Start Server');
-    await logShows('Discovered 11 tools');
+    await window.page.locator('.part.panel .view-line', { hasText: 'Discovered 11 tools' }).waitFor();
   });
 });

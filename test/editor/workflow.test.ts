@@ -69,9 +69,9 @@ suite('parallel work in VS Code', () => {
 
     await window.notification('is complete. Nothing has been merged').waitFor({ timeout: 120_000 });
     await treeHas(
-      /\n {4}CSV export \(completed, round 1\)\n {6}CSV export \(waiting · codex\)\n {8}vela\/csv-export \(2 files changed · overlaps vela\/json-export\)/,
+      /\n {4}CSV export \(completed, round 1 · codex\)\n {6}vela\/csv-export \(2 files changed · overlaps vela\/json-export\)/,
     );
-    await treeHas(/XML export \(completed, round 2\)\n.*\n {8}vela\/xml-export \(1 file changed\)/);
+    await treeHas(/XML export \(completed, round 2 · codex\)\n {6}vela\/xml-export \(1 file changed\)/);
     await window.screenshot('workflow light');
     const { worktrees } = await world.velaJson(['worktrees', 'list']);
     assert.deepEqual(
@@ -161,7 +161,7 @@ suite('parallel work in VS Code', () => {
       .notification('the setup command of its worktree failed')
       .getByRole('button', { name: 'Show Log' })
       .click();
-    await window.page.locator('.part.panel .view-line', { hasText: 'no such package' }).waitFor();
+    await window.terminal('panel').shows(/no such package[^]*exited with code 3/);
     await treeHas(/Experiment \(setup failed · claude\)/);
   });
 });

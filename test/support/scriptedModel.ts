@@ -58,7 +58,7 @@ export async function startScriptedModel() {
     Object.assign(turn, { whole: turn.prompt, prompt: withoutWrapping(turn.prompt) });
     const [, record, question] = /<record>(.*)<\/record>\s+Question: (.*\S)/s.exec(turn.prompt) ?? [];
     if (turn.wantsTitle && !question) return dialect.stream(response, body).finish('{"title":"Scripted title"}');
-    requests.push({ agent: dialect.agent, body, ...turn });
+    requests.push({ agent: dialect.agent, at: Date.now(), body, ...turn });
     const [, verb, argument] =
       /^(run|approve|background|question|hold|fail|limit|read|edit|plan|think|say|stream|tool): ?(.*)$/s.exec(
         question ?? script(turn) ?? turn.prompt,

@@ -103,7 +103,7 @@ export function SpawnForm({
       {mode !== 'none' && setup !== null && (
         <div>
           <Tick
-            label="First run the project's setup command there, outside any sandbox:"
+            label="Run the project's setup command in a new worktree, outside any sandbox:"
             value={!skipsSetup}
             onChange={(runs) => change({ skipsSetup: !runs })}
           />

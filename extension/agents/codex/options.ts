@@ -75,6 +75,9 @@ export async function grantArguments(
   // This option replaces the user's list, and `--add-dir` makes the terminal UI exit in an untrusted folder.
   const roots = asStrings(asObject(configuration.sandbox_workspace_write).writable_roots);
   const kept = Object.entries(launch.env).filter(([name]) => KEPT_VARIABLES.test(name));
+  // Codex restores PATH only once it has its snapshot of the shell, which an early command does not wait for.
+  const userKeeper = launch.env.BASH_ENV ?? asObject(asObject(configuration.shell_environment_policy).set).BASH_ENV;
+  if (!userKeeper && process.platform !== 'win32') kept.push(['BASH_ENV', grants.pathKeeper]);
   const granted = [
     ...hooks,
     ...config('hooks.state', `{${trusted.join(',')}}`),

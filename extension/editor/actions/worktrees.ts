@@ -1,8 +1,9 @@
 import { join } from 'node:path';
 import * as vscode from 'vscode';
+import * as z from 'zod/mini';
 import { plural } from '../../platform/plainText';
 import { lossLines, mergeLines } from '../../protocol/wording';
-import { isNothingLost, Merge, Removal, type Worktree } from '../../protocol/worktree';
+import { isNothingLost, Merge, Removal, Worktree } from '../../protocol/worktree';
 import { userEnvironment } from '../launchContext';
 import { inertLabel, inertNotice } from '../notices';
 import { worktreeText } from '../workItems';
@@ -120,6 +121,9 @@ export function worktreeActions({ connection, model }: Parts): Record<string, Ac
       vscode.commands.executeCommand('vscode.openFolder', vscode.Uri.file(path), { forceNewWindow: true }),
     ),
     deleteWorktree: onWorktree('Delete Worktree', 'ready', remove),
-    recreateWorktree: onWorktree('Recreate Worktree', 'removed', (worktree) => run('recreate', worktree)),
+    recreateWorktree: onWorktree('Recreate Worktree', 'removed', async (worktree) => {
+      const { notes } = z.object({ worktree: Worktree }).parse(await run('recreate', worktree)).worktree;
+      if (notes.length > 0) say(notes.join(' '));
+    }),
   };
 }
