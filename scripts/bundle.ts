@@ -93,6 +93,7 @@ export async function bundleAll(): Promise<void> {
       recursive: true,
       filter: (path) => !/\.(pdb|map|test\.js)$/.test(path),
     });
+  await cp(join(root, 'skills'), join(dist, 'skills'), { recursive: true });
   // The data folder may lie under a package.json that makes every .js an ES module.
   await writeFile(join(dist, 'package.json'), '{ "type": "commonjs" }\n');
   const declared = commands.map((command) => [

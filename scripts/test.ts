@@ -5,7 +5,7 @@ import { main, root, succeeds } from './programs';
 import { installAgents, offline, prepareEditor } from './rig';
 import { buildVsix } from './vsix';
 
-const QUICK = ['{extension,cli}/**/*.test.ts', 'test/commands/*.test.ts'];
+const QUICK = ['{extension,cli,webview-ui}/**/*.test.ts', 'test/commands/*.test.ts'];
 const OFFLINE = [...QUICK, 'test/{history,agents,faults,editor}/*.test.ts'];
 /** These install the package as a user would, from the registry. */
 const ONLINE = ['test/install/*.test.ts'];

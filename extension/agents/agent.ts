@@ -78,6 +78,8 @@ export const fitsArgument = (text: string): boolean =>
 
 export interface Driver extends Agent {
   program: string;
+  /** Whether it finds skills in `~/.agents/skills`. */
+  readsSharedSkills: boolean;
   install: string;
   /** The first version that reports its state to the terminal. */
   reportsStateSince: string;

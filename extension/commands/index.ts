@@ -5,6 +5,7 @@ import { importHistory } from './import';
 import { exportSession, listSessions, rename } from './sessions/reading';
 import { fork, stop as stopSession, switchTo, switchView } from './sessions/running';
 import { archive, deleteSessions, erase, restore } from './sessions/shelving';
+import { skillCommands } from './skills';
 import { stop } from './stop';
 import { vflow } from './vflow';
 import { vopen } from './vopen';
@@ -32,5 +33,6 @@ export const commands: readonly Command[] = [
     exportSession,
   ],
   ...[listWorktrees, showChanges, mergeWorktree, deleteWorktree, recreateWorktree],
+  ...skillCommands,
   ...[importHistory, backup, stop, doctor],
 ];

@@ -55,3 +55,5 @@ export const bundlePath = (
   runtime: Runtime,
   name: 'client' | 'vela' | 'server' | 'runner' | 'hook' | 'supervisor' | 'mcp',
 ): string => join(runtime.folder, `${name}.js`);
+
+export const skillsFolder = (runtime: Runtime): string => join(runtime.folder, 'skills');

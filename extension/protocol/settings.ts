@@ -10,6 +10,8 @@ export const AgentSettings = z.object({
   model: choice,
   effort: choice,
   permissionMode: choice,
+  /** Makes an agent of a name that we do not know: the arguments with which it speaks ACP. */
+  acp: z.optional(z.array(z.string())),
 });
 export type AgentSettings = z.infer<typeof AgentSettings>;
 

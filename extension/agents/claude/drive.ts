@@ -88,6 +88,7 @@ const taskArgument = async (launch: Launch, task: string): Promise<string> =>
 export const claudeDriver: Driver = {
   ...claude,
   program: 'claude',
+  readsSharedSkills: false,
   install: 'npm install -g @anthropic-ai/claude-code',
   reportsStateSince: '2.1.295',
 

@@ -32,6 +32,7 @@ function checkChatArguments(args: string[]): void {
 export const codexDriver: Driver = {
   ...codex,
   program: 'codex',
+  readsSharedSkills: true,
   install: 'npm install -g @openai/codex',
   reportsStateSince: '0.166.0',
 

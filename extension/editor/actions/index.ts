@@ -1,7 +1,7 @@
 import { dirname } from 'node:path';
 import * as vscode from 'vscode';
 import { errorCode } from '../../platform/failures';
-import { asString } from '../../platform/json';
+import { asObject, asString } from '../../platform/json';
 import { installVela } from '../installVela';
 import { forgetEnvironment, userEnvironment } from '../launchContext';
 import { inertNotice, showFailure } from '../notices';
@@ -22,6 +22,11 @@ export function registerActions(parts: Parts): vscode.Disposable {
     void vscode.window.showInformationMessage(inertNotice(`Installed ${path}.${advice}`));
   }
 
+  const skills = (verb: string) => async (): Promise<void> => {
+    const result = await parts.connection.run(`vela skills ${verb}`, [], { env: await userEnvironment() });
+    void vscode.window.showInformationMessage(inertNotice(asString(asObject(result).summary) ?? ''));
+  };
+
   async function run(action: Action, argument: unknown): Promise<void> {
     try {
       await parts.model.changed.until(() => parts.model.isLoaded, CONNECT_WAIT_MS);
@@ -41,6 +46,7 @@ export function registerActions(parts: Parts): vscode.Disposable {
     commentOnLines: () => parts.comments.commentOnSelection(),
     ...historyActions(parts),
     installCommand,
+    ...{ installSkills: skills('install'), reinstallSkills: skills('install'), removeSkills: skills('remove') },
   });
   return vscode.Disposable.from(
     ...actions.map(([name, action]) =>
