@@ -5,10 +5,18 @@ import { join } from 'node:path';
 import { commands } from '../extension/commands';
 import { helpOf } from '../extension/commands/syntax';
 import { toolListing } from '../extension/commands/tools';
+import { writePlugins } from './plugins';
 import { root } from './programs';
 
 const dist = join(root, 'dist');
 const modules = join(root, 'node_modules');
+
+/** Our plugins that run inside agents, and where each is looked for. */
+const BRIDGES = {
+  pi: 'bridges/pi',
+  opencode: 'bridges/opencode',
+  copilot: 'plugins/copilot/extensions/vela/extension',
+};
 
 /** node-pty loads its binaries, and on Windows its helpers, by relative path, so it stays a folder beside the bundles. */
 const ptyBesideBundle: Plugin = {
@@ -75,6 +83,14 @@ export async function bundleAll(): Promise<void> {
       }),
     ),
     bundle('runner', 'extension/runner/main.ts'),
+    bundle('acp', 'extension/agents/acp/connection.ts'),
+    ...Object.entries(BRIDGES).map(([agent, name]) =>
+      bundle(name, `extension/agents/${agent}/bridge.ts`, {
+        format: 'esm',
+        outExtension: { '.js': '.mjs' },
+        external: ['@github/copilot-sdk/extension'],
+      }),
+    ),
     bundle('supervisor', 'extension/supervisor/main.ts'),
     bundle('client', 'cli/client.ts'),
     bundle('mcp', 'cli/mcp.ts'),
@@ -93,7 +109,7 @@ export async function bundleAll(): Promise<void> {
       recursive: true,
       filter: (path) => !/\.(pdb|map|test\.js)$/.test(path),
     });
-  await cp(join(root, 'skills'), join(dist, 'skills'), { recursive: true });
+  await writePlugins(dist);
   // The data folder may lie under a package.json that makes every .js an ES module.
   await writeFile(join(dist, 'package.json'), '{ "type": "commonjs" }\n');
   const declared = commands.map((command) => [

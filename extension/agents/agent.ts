@@ -5,6 +5,7 @@ import type { JsonObject } from '../platform/json';
 import type { Delivery } from '../protocol/mail';
 import type { Binding, Launch } from '../protocol/runner';
 import type { ChatLaunch } from './chat';
+import type { Turns } from './turns';
 
 /** What both halves of an agent, the driver and the reader, know about it. */
 export interface Agent {
@@ -45,12 +46,17 @@ export type HookReport = {
 export interface Grants {
   /** A shell command that passes a hook's payload to the runner. */
   hookCommand: string;
+  hookProgram: string;
   /** A script that puts our commands back on PATH. */
   pathKeeper: string;
   /** The folder through which sandboxed commands reach the server. */
   requestFolder: string;
   /** Commands that need no approval. */
   approvedCommands: string[];
+  /** The folder of our bundles, skills and plugins. */
+  runtime: string;
+  /** Where to keep a transcript for an agent whose own we cannot read. */
+  transcript: string;
   /** A socket name that the driver may listen on. */
   socket: string;
   /** Our MCP server, and those of its tools that need no approval. */
@@ -62,15 +68,47 @@ export interface Route {
   canSteer: boolean;
   /** The agent's prompt hook is the receipt. It throws if the message has surely not arrived. */
   hand(delivery: Delivery, conversationId: string | undefined): Promise<void>;
+  /** Without it, Esc is pressed. */
+  interrupt?(): void;
+}
+
+/** What a terminal driver tells its runner. */
+export interface TerminalHost {
+  setBackground: (hasWork: boolean) => void;
+  /** For an agent that does not report its own state to the terminal. */
+  turns: Turns;
 }
 
 export interface TerminalLaunch {
   args: string[];
+  env?: Environment;
   conversationId?: string;
-  route: Route;
+  /** Without one it gives no signal either, and its task is among its arguments. */
+  route?: Route;
+  /** The task is not among the arguments, and goes by the route once the agent is ready. */
+  sendsTask?: boolean;
+  /** In place of the driver's `readHook`. */
+  onHook?(payload: JsonObject): void;
 }
 
-export type Choices = Pick<Launch, 'command' | 'args' | 'cwd' | 'env' | 'model' | 'effort' | 'permissionMode'>;
+export type Choices = Pick<Launch, 'command' | 'args' | 'acp' | 'cwd' | 'env' | 'model' | 'effort' | 'permissionMode'>;
+
+/** A process that answers the prompt on its stdin, with no tools, and leaves no trace in any history. */
+export interface OneShot {
+  args: string[];
+  env?: Environment;
+  /** It gets the prompt in this file instead. */
+  promptFile?: string;
+  /** It has no option for the instructions, so they go before the prompt. */
+  needsInstructions?: boolean;
+  cleanUp?(): Promise<void>;
+}
+
+/** How we know and reach an agent in its terminal, each in a few words. Null where there is no way. */
+export interface Routes {
+  state: string | null;
+  delivery: string | null;
+}
 
 /** An argument may be 128 KB on Linux, and all of them 32,767 characters on Windows. */
 export const fitsArgument = (text: string): boolean =>
@@ -81,30 +119,30 @@ export interface Driver extends Agent {
   /** Whether it finds skills in `~/.agents/skills`. */
   readsSharedSkills: boolean;
   install: string;
-  /** The first version that reports its state to the terminal. */
-  reportsStateSince: string;
+  /** The versions whose signals we know, as a semver range. Another one's state may show as unknown. */
+  versions: string;
+  canFork: boolean;
   /** Throws a `UserError` for a choice that the agent would not honour. */
   check(choices: Choices, view: Launch['view']): Promise<void>;
   /** The arguments for one launch. Nothing is written to the user's configuration. */
-  prepare(launch: Launch, grants: Grants, onBackground: (hasWork: boolean) => void): Promise<TerminalLaunch>;
+  prepare(launch: Launch, grants: Grants, host: TerminalHost): Promise<TerminalLaunch>;
   prepareChat(launch: Launch, grants: Grants): Promise<ChatLaunch>;
+  routes(choices: Pick<Choices, 'args' | 'env'>): Routes | Promise<Routes>;
   /** For an agent that asks nothing about a folder in a chat: whether the user has told it to trust this one. */
   trusts?(folder: string, env: Environment): Promise<boolean>;
-  /** Whether these arguments, typed by a person, open its terminal interface in a way that we can host. */
-  isInteractive(choices: Choices, typed: string[]): Promise<boolean>;
+  /** For an agent that is hosted when a person types it: whether these arguments open its terminal interface. */
+  isInteractive?(choices: Choices, typed: string[]): Promise<boolean>;
   /** Whether the end of a command that it has left running starts a turn. */
   hearsLateCommands: boolean;
+  /** True also if we cannot tell. */
   isSandboxed(choices: Choices): Promise<boolean>;
-  /** How messages would reach its terminal, in a few words. */
-  routeName(args: string[]): string;
   /** `undefined` for a hook that is not about the main conversation. */
-  readHook(payload: JsonObject): Promise<HookReport | undefined>;
+  readHook?(payload: JsonObject): Promise<HookReport | undefined>;
   /** For an agent with no hook for failures: why the last turn in this transcript failed. */
   readFailure?(transcript: string): Promise<Failure | undefined>;
   /** Whether a process of the agent has this conversation open. */
-  isRunning(home: string, conversationId: string): Promise<boolean>;
-  /** A process that answers the prompt on its stdin, with no tools, and leaves no trace in any history. */
-  oneShot(instructions: string, choices: Choices): Promise<{ args: string[]; env?: Environment }>;
+  isRunning?(home: string, conversationId: string): Promise<boolean>;
+  oneShot?(instructions: string, choices: Choices): Promise<OneShot>;
   /** How much of a conversation one such prompt may hold. */
   maxPromptBytes: number;
 }

@@ -1,3 +1,4 @@
+import type { Environment } from '../platform/environment';
 import type { JsonObject } from '../platform/json';
 import type { Card, CardAnswer, ChatItem, ChatState, PickerName } from '../protocol/chat';
 import type { Delivery, Ending } from '../protocol/mail';
@@ -41,13 +42,15 @@ export interface Chat {
   send(delivery: Delivery): Promise<void>;
   interrupt(): Promise<void>;
   choose(picker: PickerName, option: string): Promise<void>;
-  /** Answers from the conversation, with no tools, and leaves no trace in it. */
-  aside(question: string): Promise<string>;
-  control(itemId: string, control: 'background' | 'stop'): Promise<void>;
+  /** Answers from the conversation, with no tools, and leaves no trace in it. Without it, `vrefer --ask` answers. */
+  aside?(question: string): Promise<string>;
+  control?(itemId: string, control: 'background' | 'stop'): Promise<void>;
 }
 
 export interface ChatLaunch {
   args: string[];
+  env?: Environment;
+  cannotSteer?: boolean;
   connect(host: ChatHost): Chat;
 }
 

@@ -54,7 +54,9 @@ export interface Reader extends Agent {
   read(source: Source, cursor: unknown): AsyncIterable<Batch>;
   /** For an agent that keeps titles outside its transcripts. */
   readTitle?(source: Source): Promise<string | undefined>;
-  /** The latest transcript of a conversation, for an agent that we can resume. */
+  /** Deletes a transcript that we wrote ourselves. An agent's own are never touched. */
+  discard?(path: string): Promise<void>;
+  /** The latest transcript of a conversation, where its id is enough to find it. */
   locate?(home: string, conversationId: string): Promise<string | undefined>;
 }
 

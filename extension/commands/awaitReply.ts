@@ -17,6 +17,7 @@ const ENDINGS = {
   'api-error': 'its turn ended in an API error',
   'usage-limit': 'it has reached a usage limit',
   ended: 'the session ended',
+  unseen: 'we cannot see its turns in this view',
 };
 
 export const replyTimeout = parameter(

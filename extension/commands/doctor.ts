@@ -1,48 +1,66 @@
 import { statSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { coerce, gte } from 'semver';
+import { coerce, satisfies } from 'semver';
 import which from 'which';
-import { drivers } from '../agents';
-import type { Driver } from '../agents/agent';
+import { isKnownAgent } from '../agents';
+import { agentHome, type Driver, type Routes } from '../agents/agent';
 import { askAgent, findAgent } from '../agents/find';
 import { searchPath, type Environment } from '../platform/environment';
 import { errorMessage } from '../platform/failures';
 import { plainText, plural } from '../platform/plainText';
 import { inheritable } from '../sessions/environments';
+import { agentNames, driverNamed } from '../sessions/launcher';
 import { velaCommand } from './command';
 import type { Host } from './host';
 
-interface AgentHealth {
+interface AgentHealth extends Routes {
   name: string;
   title: string;
   path: string | null;
   version: string | null;
-  /** How we learn what it is doing. */
-  state: 'program-status' | null;
-  /** How messages reach its terminal. */
-  delivery: string;
+  /** Where its conversations are read from. */
+  reading: string;
   problem: string | null;
 }
 
 async function examine(driver: Driver, host: Host, env: Environment): Promise<AgentHealth> {
+  const { name, title, versions } = driver;
+  const { executable, args = [] } = host.settings.current.agents[name] ?? {};
+  const reading = isKnownAgent(name) ? agentHome(driver, env) : 'what we see in its chat';
   const health: AgentHealth = {
-    name: driver.name,
-    title: driver.title,
+    name,
+    title,
     path: null,
     version: null,
-    state: null,
-    delivery: driver.routeName(host.settings.current.agents[driver.name]?.args ?? []),
+    ...(await driver.routes({ args, env })),
+    reading,
     problem: null,
   };
   try {
-    const command = await findAgent(driver, host.settings.current.agents[driver.name]?.executable, env);
+    const command = await findAgent(driver, executable, env);
     health.path = command.at(-1) ?? null;
+    if (!isKnownAgent(name)) return health;
     health.version = coerce(await askAgent({ command, env, cwd: homedir() }, ['--version']))?.version ?? null;
-    if (health.version && gte(health.version, driver.reportsStateSince)) return { ...health, state: 'program-status' };
-    return { ...health, problem: `Its state shows as unknown before version ${driver.reportsStateSince}. Update it.` };
+    if (health.version && satisfies(health.version, versions)) return health;
+    return {
+      ...health,
+      state: null,
+      problem: `We know the signals of versions ${versions}, so its state may show as unknown.`,
+    };
   } catch (error) {
-    return { ...health, problem: errorMessage(error) };
+    return { ...health, state: null, problem: errorMessage(error) };
   }
+}
+
+function healthText({ path, version, state, delivery, reading, problem }: AgentHealth): string {
+  const place = path && `${version ?? 'unknown version'} at ${path}`;
+  const terminal = state
+    ? `state from ${state}, messages through ${delivery ?? 'the chat view only'}`
+    : 'state and messages in the chat view only';
+  // Every place that was searched is in the JSON, and in the error of a launch.
+  return [place, problem?.replace(/ Looked in:[^]*/, '') ?? `${terminal}; read from ${reading}`]
+    .filter(Boolean)
+    .join('\n');
 }
 
 export const doctor = velaCommand({
@@ -62,13 +80,15 @@ export const doctor = velaCommand({
       store: { format: store.version, bytes: statSync(paths.store).size, conversations: conversations.all().length },
       sessions: { total: sessions.all().length, live: sessions.live().length },
       client: curl && process.platform !== 'win32' ? 'curl' : 'node',
-      agents: await Promise.all(drivers.map((driver) => examine(driver, host, env))),
+      agents: await Promise.all(
+        agentNames(host.settings.current).map((name) => examine(driverNamed(name, host.settings.current), host, env)),
+      ),
     };
   },
 
   text({ server, dataFolder, log, store, sessions, client, agents }, _input, style) {
     const line = (label: string, text: string): string =>
-      `${style('bold', label.padEnd(12))} ${plainText(text).replaceAll('\n', `\n${' '.repeat(13)}`)}`;
+      `${style('bold', label.padEnd(14))} ${plainText(text).replaceAll('\n', `\n${' '.repeat(15)}`)}`;
     const where = server.host === 'editor' ? 'in a VS Code window' : 'headless';
     return [
       line(
@@ -83,17 +103,7 @@ export const doctor = velaCommand({
       ),
       line('Sessions', `${sessions.live} live of ${sessions.total}`),
       line('Commands', client === 'curl' ? 'through curl' : 'through Node (curl, where it can be used, is quicker)'),
-      ...agents.map(({ title, path, version, delivery, problem }) =>
-        line(
-          title,
-          [
-            path && `${version ?? 'unknown version'} at ${path}`,
-            problem ?? `state from its program status reports, messages through ${delivery}`,
-          ]
-            .filter(Boolean)
-            .join('; '),
-        ),
-      ),
+      ...agents.map((each) => line(each.title, healthText(each))),
     ].join('\n');
   },
 });

@@ -1,6 +1,6 @@
 import * as z from 'zod/mini';
 import { driverOf, drivers } from '../agents';
-import { ask } from '../history/asking';
+import { answeringDriver, ask, canAnswer } from '../history/asking';
 import { maskCredentials } from '../platform/credentials';
 import { errorMessage } from '../platform/failures';
 import { plainText, plural } from '../platform/plainText';
@@ -8,7 +8,6 @@ import type { Reading } from '../protocol/conversation';
 import { usage } from '../protocol/errors';
 import type { Session, SessionStatus } from '../protocol/session';
 import { shortId } from '../protocol/wording';
-import { driverNamed } from '../sessions/launcher';
 import { command, type Context } from './command';
 import { flag, optional, parameter, SESSION_HELP, wholeNumber } from './parameters';
 import { readSession } from './readSession';
@@ -76,7 +75,7 @@ async function answerOrReading(
     return { session: reading.session, total: reading.total, answer: maskCredentials(answer), condensed };
   } catch (error) {
     const reason = timeout.aborted
-      ? `${driverNamed(agent).title} did not answer within ${timeoutS} s`
+      ? `${driverOf(agent)?.title} did not answer within ${timeoutS} s`
       : errorMessage(error);
     context.note(plainText(`vrefer: No answer: ${reason}\nHere is the conversation instead.\n`));
     return reading;
@@ -126,7 +125,8 @@ export const vrefer = command({
     }
     if (range && range.from > range.to)
       throw usage(`--range begins at ${range.from}, after its end. Swap the two numbers.`);
-    const agent = driverNamed(input.with ?? (driverOf(caller.agent) ?? drivers[0]).name).name;
+    const own = driverOf(caller.agent);
+    const agent = answeringDriver(input.with ?? (canAnswer(own) ? own : drivers[0]).name, host.settings.current).name;
 
     const target = catalogue.resolve(reference, caller);
     const reading = await readSession(host, target, {

@@ -27,13 +27,11 @@ type Spawned = {
   workflow?: WorkflowStatus;
 } & Partial<Reply>;
 
-const AGENTS = drivers.map(({ name }) => name).join(' or ');
-
 const parameters = {
   task: list('<task...>', 'what it should do; - reads the task from stdin'),
   yes: flag('-y, --yes', 'start without asking the user'),
   ...(Object.fromEntries(drivers.map(({ name, title }) => [name, flag(`--${name}`, `start ${title}`)])) as object),
-  agent: optional('--agent <name>', `${AGENTS}; your own by default`),
+  agent: optional('--agent <name>', 'one of those, or an ACP agent from the setting vela.agents; your own by default'),
   model: optional('--model <name>', "one of the agent's models"),
   effort: optional('--effort <level>', "one of the agent's reasoning levels"),
   name: optional('--name <name>', "the session's name; the start of the task by default"),

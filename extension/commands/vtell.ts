@@ -16,6 +16,8 @@ import { flag, list, parameter, SESSION_HELP } from './parameters';
 import { report } from './report';
 import { requesterEnvironment } from './requester';
 
+const NO_ROUTE = 'its terminal has no safe way in, and we never type into one. Move it to the chat view';
+
 type Told = { messageId: string } & Receipt & Partial<Reply>;
 
 function checkRecipient(to: SessionRecord, from: SessionRecord, { catalogue }: Host): void {
@@ -29,12 +31,16 @@ function checkRecipient(to: SessionRecord, from: SessionRecord, { catalogue }: H
 
 async function deliver(letter: Letter, env: Environment, host: Host): Promise<void> {
   const { launcher, sessions, settings, runners, mailbox, catalogue } = host;
+  if (!letter.to.host && !(await launcher.canBeTold(letter.to, env)))
+    throw errors.cannotTell(catalogue.nameOf(letter.to), NO_ROUTE);
   if (!letter.to.host && letter.from?.agent) checkMayWake(sessions, settings.current);
   const live = await launcher.open(letter.to, env, {});
   const name = catalogue.nameOf(letter.to);
   if (live.id !== letter.to.id) throw errors.cannotTell(name, `its conversation is open as the session ${live.id}`);
-  if (letter.steer && live.host?.kind === 'runner' && runners.snapshotOf(live.host)?.canSteer === false)
-    throw errors.cannotTell(name, 'it cannot be steered ("vela doctor" says why). Leave out --steer');
+  const snapshot = live.host?.kind === 'runner' ? runners.snapshotOf(live.host) : undefined;
+  if (snapshot?.isUnreachable) throw errors.cannotTell(name, NO_ROUTE);
+  if (letter.steer && snapshot?.canSteer === false)
+    throw errors.cannotTell(name, 'it cannot be steered in this view. Leave out --steer');
   mailbox.post(letter);
 }
 

@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
-import { mkdtemp, rm } from 'node:fs/promises';
+import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { text as readAll } from 'node:stream/consumers';
@@ -12,10 +12,12 @@ import type { Environment } from '../platform/environment';
 import { killTree } from '../platform/killTree';
 import { oneLine } from '../platform/plainText';
 import { processLookup } from '../platform/processes';
+import { cannotDo } from '../protocol/errors';
 import type { Settings } from '../protocol/settings';
 import { launchMark } from '../protocol/variables';
 import { inheritable } from '../sessions/environments';
 import { driverNamed } from '../sessions/launcher';
+import { ASKING_PREFIX } from './survey';
 
 const PARTS_AT_ONCE = 3;
 const PROBLEM_LENGTH = 300;
@@ -30,8 +32,18 @@ const CONDENSE =
   `Condense the record, or this part of it, for someone who must answer the question. ${GROUND_RULES} ` +
   'Keep decisions and their reasons, names, paths, figures and message numbers, and word for word whatever bears on the question.';
 
+type AnsweringDriver = Driver & Required<Pick<Driver, 'oneShot'>>;
+
 interface Answerer extends Pick<Choices, 'model' | 'effort'> {
-  driver: Driver;
+  driver: AnsweringDriver;
+}
+
+export const canAnswer = (driver: Driver | undefined): driver is AnsweringDriver => driver?.oneShot !== undefined;
+
+export function answeringDriver(name: string, settings: Settings): AnsweringDriver {
+  const driver = driverNamed(name, settings);
+  if (canAnswer(driver)) return driver;
+  throw cannotDo(driver.title, 'answer a question without tools. Name another agent');
 }
 
 export interface Question {
@@ -80,16 +92,18 @@ async function runIn(
     effort,
     permissionMode: null,
   });
+  const prompt = `${oneShot.needsInstructions ? `${instructions}\n\n` : ''}Here is the record.\n\n<record>\n${record}\n</record>\n\nQuestion: ${question}\n`;
+  if (oneShot.promptFile) await writeFile(oneShot.promptFile, prompt);
   const launchId = randomBytes(6).toString('hex');
   const child = spawn(command[0], [...command.slice(1), ...oneShot.args], {
     cwd,
-    env: { ...env, ...oneShot.env, VELA_LAUNCH: launchId },
+    env: { ...env, ...oneShot.env, PWD: cwd, VELA_LAUNCH: launchId },
     windowsHide: true,
   });
   const root = processLookup().then((lookUp) => lookUp(child.pid ?? 0));
   try {
     child.stdin.on('error', () => undefined); // its exit says why it stopped reading
-    child.stdin.end(`Here is the record.\n\n<record>\n${record}\n</record>\n\nQuestion: ${question}\n`);
+    child.stdin.end(oneShot.promptFile ? '' : prompt);
     const [out, err] = await Promise.all([
       readAll(child.stdout),
       readAll(child.stderr),
@@ -103,12 +117,13 @@ async function runIn(
     );
   } finally {
     await killTree({ root: await root, mark: launchMark(launchId) });
+    await oneShot.cleanUp?.();
   }
 }
 
 /** In an empty folder, so that no project's instructions, hooks or history come into it. */
 async function runOnce(answerer: Answerer, instructions: string, record: string, asked: Question): Promise<string> {
-  const cwd = await mkdtemp(join(tmpdir(), 'vela-ask-'));
+  const cwd = await mkdtemp(join(tmpdir(), ASKING_PREFIX));
   return runIn(cwd, answerer, instructions, record, asked).finally(() => rm(cwd, { recursive: true, force: true }));
 }
 
@@ -128,7 +143,7 @@ async function condense(condenser: Answerer, pieces: string[], asked: Question):
 export async function ask(asked: Question): Promise<{ answer: string; condensed: boolean }> {
   const { agents, reference } = asked.settings;
   const answererOf = (name: string, chosen?: { model?: string; effort?: string }): Answerer => ({
-    driver: driverNamed(name),
+    driver: answeringDriver(name, asked.settings),
     model: chosen?.model || agents[name]?.model || null,
     effort: chosen?.effort || agents[name]?.effort || null,
   });

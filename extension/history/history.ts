@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { readerOf } from '../agents';
 import { isDatabase } from '../agents/reader';
@@ -14,7 +14,7 @@ import { existingFolder, projectOf } from '../sessions/projects';
 import type { StoredSettings } from '../sessions/settings';
 import type { Store } from '../store/store';
 import { Scope } from './scope';
-import { supersedes, Survey, type Sighting, type Transcript } from './survey';
+import { ASKING_PREFIX, supersedes, Survey, type Sighting, type Transcript } from './survey';
 
 const ROUND_SIZE = 200;
 const LOOKS_AT_ONCE = 8;
@@ -187,7 +187,9 @@ export class History implements Disposable {
     const known = this.parts.conversations.find(sighting.agent, sighting.id);
     const parent =
       sighting.parent === null ? undefined : this.parts.conversations.find(sighting.agent, sighting.parent);
-    if (known?.erased || parent?.erased || this.isSuperseded(sighting)) return false;
+    // An agent that cannot be told to keep no history has it deleted after its answer.
+    const isOneShot = basename(sighting.cwd).startsWith(ASKING_PREFIX);
+    if (isOneShot || known?.erased || parent?.erased || this.isSuperseded(sighting)) return false;
     if (!this.scope.excludes(sighting))
       return known !== undefined || sighting.isUnplaced || this.scope.includes(sighting);
     this.sighted.emit({ sighting, outcome: 'excluded' });

@@ -6,6 +6,9 @@ import { fileStamp } from '../conversations/indexer';
 import { errorMessage, ifMissing } from '../platform/failures';
 import { projectOf } from '../sessions/projects';
 
+/** Begins the name of the scratch folder in which an agent answers a question. */
+export const ASKING_PREFIX = 'vela-ask-';
+
 export interface Transcript {
   reader: Reader;
   home: string;

@@ -81,6 +81,8 @@ export class Paths {
   sshAgentLink = (launchId: string): string => this.socket(`a-${launchId}.sock`);
   /** Asks a job's supervisor to kill it. Apart from the logs, so that watching for it costs nothing. */
   jobStop = (jobId: string): string => join(this.jobs, 'stop', jobId);
+  /** For an agent that keeps no transcript that we can read. */
+  transcript = (sessionId: string): string => join(this.home, 'transcripts', `${sessionId}.jsonl`);
   /** The one folder that a sandboxed agent may write to. */
   requests = (sessionId: string): string => join(this.sessions, sessionId, 'requests');
   replies = (sessionId: string): string => join(this.sessions, sessionId, 'replies');

@@ -124,7 +124,10 @@ export const stopFailed = (name: string, detail: string): UserError =>
 // Starting agents
 
 export const unknownAgent = (name: string, known: string[]): UserError =>
-  new UserError('unknown-agent', `Vela cannot start an agent called "${name}". Choose one of: ${known.join(', ')}.`);
+  new UserError(
+    'unknown-agent',
+    `Vela cannot start an agent called "${name}". Choose one of: ${known.join(', ')}. An ACP agent can be added in the setting vela.agents.`,
+  );
 
 export const agentMissing = (agent: { name: string; title: string; install: string }, places: string[]): UserError =>
   new UserError(
@@ -134,7 +137,10 @@ export const agentMissing = (agent: { name: string; title: string; install: stri
   );
 
 export const unsupportedChoice = (agent: string, what: string, value: string, choices: string[]): UserError =>
-  new UserError('unsupported', `${agent} has no ${what} "${value}". Choose one of: ${choices.join(', ')}.`);
+  new UserError(
+    'unsupported',
+    `${agent} has no ${what} "${value}". ${choices.length > 0 ? `Choose one of: ${choices.join(', ')}.` : 'Leave it out.'}`,
+  );
 
 export const argumentTaken = (agent: string, flag: string): UserError =>
   new UserError(
@@ -147,6 +153,12 @@ export const notInChat = (agent: string, argument: string): UserError =>
     'unsupported',
     `${agent} takes no "${argument}" in the chat view. Write it as -c key=value in vela.agents, or use the terminal view.`,
   );
+
+export const onlyInChat = (agent: string, what: string): UserError =>
+  new UserError('unsupported', `${agent} can ${what} only in the chat view. Pass --view chat, or switch its view.`);
+
+export const cannotDo = (agent: string, what: string): UserError =>
+  new UserError('unsupported', `${agent} cannot ${what}.`);
 
 export const untrustedFolder = (agent: string, folder: string): UserError =>
   new UserError(

@@ -46,7 +46,7 @@ export type Delivery = z.infer<typeof Delivery>;
 /** The first message of a launch goes by this id. */
 export const TASK_ID = 'task';
 
-export const Ending = z.enum(['finished', 'interrupted', 'api-error', 'usage-limit', 'ended']);
+export const Ending = z.enum(['finished', 'interrupted', 'api-error', 'usage-limit', 'ended', 'unseen']);
 export type Ending = z.infer<typeof Ending>;
 
 /** What has become of a delivery. `joined` says that it came into a turn that was running. */

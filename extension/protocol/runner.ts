@@ -27,6 +27,8 @@ export const Launch = z.object({
   /** The program, with the script that it runs where there is one. */
   command: z.tuple([z.string()], z.string()),
   args: z.array(z.string()),
+  /** For an agent of the user's own: the arguments with which it speaks ACP. */
+  acp: z.optional(z.array(z.string())),
   /** For an agent that was typed into a terminal: the arguments that it was given there. */
   typed: z.optional(z.array(z.string())),
   cwd: z.string(),
@@ -63,6 +65,8 @@ export const Snapshot = z.object({
   effort: text,
   permissionMode: text,
   canSteer: z.boolean(),
+  /** There is no safe way to give it a message. */
+  isUnreachable: z.optional(z.boolean()),
   /** Its own commands run, or may run, in a sandbox. */
   isSandboxed: z.boolean(),
   /** By id, until a server has them forgotten. */

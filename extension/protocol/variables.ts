@@ -7,6 +7,9 @@ export const READING_TOOLS = ['stat', 'refer', 'search', 'bash_output'];
 export const APPROVED_COMMANDS = ['vstat', 'vrefer', 'vsearch', 'vflow', 'vtell --report'];
 export const APPROVED_TOOLS = [...READING_TOOLS, 'flow'];
 
+/** Skills that only a person may call. */
+export const USER_ONLY_SKILLS = ['vspawn', 'vspawn-tree', 'vopen', 'vkb'];
+
 /** What any shell needs to reach the server. */
 export const serverVariables = (paths: Paths): Environment => ({ VELA_HOME: paths.home, VELA_IPC: paths.serverSocket });
 

@@ -12,6 +12,7 @@ import type { Binding, Launch } from '../protocol/runner';
 import type { Activity } from '../protocol/session';
 import { ChatLog } from './chatLog';
 import { LiveAgent } from './liveAgent';
+import { askAboutOwn } from './ownCommands';
 import { ShellCommands } from './shellCommands';
 
 /** For its last words. A descendant may hold the pipes open for ever. */
@@ -47,7 +48,8 @@ export class ChatAgent extends LiveAgent {
   protected async spawn(grants: Grants): Promise<void> {
     const prepared = await this.driver.prepareChat(this.launch, grants);
     if (this.ending) return;
-    const { command, cwd, env } = this.launch;
+    const { command, cwd } = this.launch;
+    const env = { ...this.launch.env, ...prepared.env };
     const child = spawn(command[0], [...command.slice(1), ...prepared.args], { cwd, env, windowsHide: true });
     await once(child, 'spawn');
     this.own(child.pid ?? 0);
@@ -59,7 +61,7 @@ export class ChatAgent extends LiveAgent {
       setTimeout(() => void this.end(code, code ? `exit code ${code}: ${stderr()}` : null), DRAIN_MS);
     });
     readLines(child.stdout, (line) => this.ending || chat.take(asObject(parseJson(line))));
-    this.reporter.update({ pid: child.pid });
+    this.reporter.update({ pid: child.pid, canSteer: !prepared.cannotSteer });
     await chat.open();
     this.opened(chat);
     if (this.task) this.courier.hand(this.task);
@@ -84,7 +86,7 @@ export class ChatAgent extends LiveAgent {
     if (action.type === 'aside') return this.askAside(action.question);
     if (action.type === 'control' && this.shells.has(action.item)) return this.shells.stop(action.item);
     const chat = await this.chat;
-    if (action.type === 'control') return chat.control(action.item, action.control);
+    if (action.type === 'control') return chat.control?.(action.item, action.control);
     if (action.type === 'interrupt') return chat.interrupt();
     if (this.log.state[action.picker].options.some(({ id }) => id === action.option))
       await chat.choose(action.picker, action.option);
@@ -98,7 +100,8 @@ export class ChatAgent extends LiveAgent {
   private async askAside(question: string): Promise<void> {
     const item = { id: this.log.newId(), kind: 'aside', question } as const;
     this.log.put({ ...item, text: '', status: 'running' });
-    await (await this.chat).aside(question).then(
+    const chat = await this.chat;
+    await (chat.aside?.(question) ?? askAboutOwn(this.launch, question)).then(
       (text) => this.log.put({ ...item, text, status: 'done' }),
       (error: unknown) => this.log.put({ ...item, text: errorMessage(error), status: 'failed' }),
     );
@@ -139,7 +142,10 @@ export class ChatAgent extends LiveAgent {
   private endTurn(ending: Ending, detail?: string): void {
     const { log } = this;
     this.phase = 'idle';
-    this.outcome = ending === 'finished' || ending === 'ended' ? NO_REASON : { reason: ending, detail: detail ?? null };
+    this.outcome =
+      ending === 'finished' || ending === 'ended' || ending === 'unseen'
+        ? NO_REASON
+        : { reason: ending, detail: detail ?? null };
     this.report();
     log.closeTurn();
     this.courier.turnEnded(ending, log.reply);

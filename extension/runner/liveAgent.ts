@@ -70,7 +70,7 @@ export abstract class LiveAgent {
 
   /** Returns the hook's answer, if there is something to add to the turn. */
   async takeHook(payload: JsonObject): Promise<JsonObject | undefined> {
-    const report = await this.driver.readHook(payload);
+    const report = await this.driver.readHook?.(payload);
     if (report) this.takeReport(report);
     if (this.notes.size === 0 || (report?.event !== 'prompt' && report?.event !== 'tool-done')) return undefined;
     const text = [...this.notes.values()].join('\n');

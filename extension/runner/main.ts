@@ -8,7 +8,7 @@ import { Paths } from '../platform/paths';
 import { bundlePath, ownRuntime } from '../platform/runtime';
 import { Launch } from '../protocol/runner';
 import { startServer } from '../protocol/startServer';
-import { hookCommand, pathKeeper, APPROVED_COMMANDS, APPROVED_TOOLS } from '../protocol/variables';
+import { hookCommand, hookProgram, pathKeeper, APPROVED_COMMANDS, APPROVED_TOOLS } from '../protocol/variables';
 import { listenForHooks } from './hookListener';
 import { Peers } from './peers';
 
@@ -75,6 +75,9 @@ async function main(): Promise<void> {
 
   await agent.start({
     hookCommand: hookCommand(paths),
+    hookProgram: hookProgram(paths),
+    runtime: ownRuntime().folder,
+    transcript: paths.transcript(launch.sessionId),
     pathKeeper: pathKeeper(paths),
     requestFolder: paths.requests(launch.sessionId),
     socket: paths.driverSocket(launch.launchId),

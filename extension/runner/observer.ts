@@ -26,8 +26,9 @@ export class Observer {
     this.tracker.take(signal);
     const { activity, expects } = this.tracker;
     const isMute = activity.reason === 'no-signal';
+    const { title, versions } = this.driver;
     const detail = isMute
-      ? `${this.driver.title} reports its state from version ${this.driver.reportsStateSince}`
+      ? `${title} may be at a start-up dialog, or of a version other than ${versions}`
       : activity.detail;
     this.reporter.update({ ...activity, detail });
     if (expects !== this.expecting) {

@@ -1,11 +1,10 @@
 import { randomUUID } from 'node:crypto';
-import { parseJson } from '../platform/json';
-import { Paths } from '../platform/paths';
-import { askCommand, type Asking } from '../protocol/askCommand';
+import type { Asking } from '../protocol/askCommand';
 import { JobReport } from '../protocol/job';
 import type { Launch } from '../protocol/runner';
 import { jobOutcome } from '../protocol/wording';
 import type { ChatLog } from './chatLog';
+import { runOwn } from './ownCommands';
 
 const REFRESH_MS = 300;
 const LINES = ['--lines', '2000'];
@@ -68,19 +67,9 @@ export class ShellCommands {
   }
 
   private async vrun(args: string[], asking?: Asking): Promise<JobReport> {
-    const { home, cwd, env } = this.launch;
-    const request = {
-      id: randomUUID(),
-      command: 'vrun',
-      args: ['--json', ...args],
-      cwd,
-      env,
-      byPerson: true,
-      startedAt: Date.now(),
-    };
-    const frame = await askCommand({ paths: new Paths(home), startOnDemand: true }, request, asking);
-    const report = 'out' in frame ? JobReport.safeParse(parseJson(frame.out)).data : undefined;
-    if (!report) throw new Error('err' in frame ? frame.err.trim() : 'The server did not run it.');
+    const { result, complaint } = await runOwn(this.launch, 'vrun', args, asking);
+    const report = JobReport.safeParse(result).data;
+    if (!report) throw new Error(complaint);
     return report;
   }
 }

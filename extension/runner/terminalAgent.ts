@@ -1,5 +1,7 @@
 import { spawn, type IPty } from 'node-pty';
-import { fitsArgument, type Driver, type Grants, type HookReport, type Route } from '../agents/agent';
+import { fitsArgument, type Driver, type Grants, type HookReport, type TerminalLaunch } from '../agents/agent';
+import { Turns } from '../agents/turns';
+import type { JsonObject } from '../platform/json';
 import { TASK_ID, type Delivery } from '../protocol/mail';
 import type { Launch, Size } from '../protocol/runner';
 import { HookReceipts } from './hookReceipts';
@@ -21,9 +23,14 @@ export class TerminalAgent extends LiveAgent {
   private readonly receipts = new HookReceipts(this.courier);
   private size: Size;
   private pty: IPty | undefined;
-  private route: Route | undefined;
-  /** A task that is too long for an argument, until the agent is ready to be sent it. */
-  private longTask: Delivery | undefined;
+  private prepared: TerminalLaunch | undefined;
+  private readonly turns = new Turns(
+    (report) => this.takeReport(report),
+    (status) => this.ending || this.observer.take({ event: 'status', status }),
+  );
+  /** A task that is not among the arguments, until the agent is ready to be sent it. */
+  private unsentTask: Delivery | undefined;
+  private isTaskArgument = false;
 
   constructor(launch: Launch, driver: Driver) {
     super(launch, driver);
@@ -31,7 +38,18 @@ export class TerminalAgent extends LiveAgent {
     this.screen = new Screen(this.size, launch.appearance.light ?? false);
     this.observer = new Observer(driver, this.reporter, this.task !== undefined, () => this.afterSignal());
     this.screen.replies.subscribe((reply) => this.write(reply));
-    this.screen.status.subscribe((status) => this.ending || this.observer.take({ event: 'status', status }));
+    this.screen.status.subscribe((status) => {
+      // Where the driver speaks for the agent, the agent's own word counts only for a dialog before that.
+      const isHeard = this.prepared?.sendsTask
+        ? !this.turns.hasSpoken && status.state === 'blocked'
+        : this.prepared?.route;
+      if (isHeard && !this.ending) this.observer.take({ event: 'status', status });
+    });
+  }
+
+  override takeHook(payload: JsonObject): Promise<JsonObject | undefined> {
+    this.prepared?.onHook?.(payload);
+    return super.takeHook(payload);
   }
 
   protected takeReport(report: HookReport): void {
@@ -61,41 +79,54 @@ export class TerminalAgent extends LiveAgent {
   }
 
   protected async spawn(grants: Grants): Promise<void> {
-    if (this.task && !fitsArgument(this.task.text)) this.longTask = this.task;
-    const launch = this.longTask ? { ...this.launch, task: null } : this.launch;
-    const onBackground = (hasWork: boolean): void => this.setUse('background', hasWork);
-    const { args, conversationId, route } = await this.driver.prepare(launch, grants, onBackground);
+    const { task, driver, turns } = this;
+    const fits = task !== undefined && fitsArgument(task.text);
+    const launch = fits ? this.launch : { ...this.launch, task: null };
+    const prepared = await driver.prepare(launch, grants, {
+      turns,
+      setBackground: (hasWork) => this.setUse('background', hasWork),
+    });
+    const { args, conversationId, route, sendsTask } = prepared;
     if (this.ending) return;
-    const { command, cwd, env } = launch;
+    if (task && !fits && !route) throw new Error('its terminal cannot be given a task this long. Use the chat view');
+    this.isTaskArgument = fits && !sendsTask;
+    this.unsentTask = this.isTaskArgument ? undefined : task;
+    const { command, cwd } = launch;
+    const env = { ...launch.env, ...prepared.env };
     const pty = spawn(command[0], [...command.slice(1), ...args], { ...this.size, cwd, env, name: 'xterm-256color' });
-    Object.assign(this, { pty, route });
+    Object.assign(this, { pty, prepared });
     this.own(pty.pid);
     this.drawFrom(pty);
     pty.onExit(({ exitCode, signal }) => this.screen.write('', () => this.exited(signal ? 128 + signal : exitCode)));
     const conversations = conversationId ? [{ id: conversationId, path: null }] : [];
-    this.reporter.update({ pid: pty.pid, canSteer: route.canSteer, conversations });
-    this.observer.take({ event: 'started' });
+    this.reporter.update({ pid: pty.pid, canSteer: route?.canSteer ?? false, isUnreachable: !route, conversations });
+    if (route) return this.observer.take({ event: 'started' });
+    this.reporter.update({ reason: 'no-signal', detail: `${driver.title} tells us nothing in its terminal` });
+    // It has its task, and nobody will ever say what became of it.
+    if (this.courier.took(({ id }) => id === TASK_ID, false)) this.courier.turnEnded('unseen', '');
   }
 
-  /** The one key that we ever press: it ends a turn, refuses a dialog, and can approve nothing. */
+  /** Esc is the one key that we ever press: it ends a turn, refuses a dialog, and can approve nothing. */
   protected interruptTurn(): void {
-    this.write('\x1b');
+    const route = this.prepared?.route;
+    if (route?.interrupt) route.interrupt();
+    else this.write('\x1b');
   }
 
   protected async hand(delivery: Delivery): Promise<void> {
-    await this.route?.hand(delivery, this.reporter.conversation?.id);
+    await this.prepared?.route?.hand(delivery, this.reporter.conversation?.id);
   }
 
   private afterSignal(): void {
     const { snapshot } = this.reporter;
+    const task = this.unsentTask;
     this.receipts.takeActivity(snapshot);
-    if (this.longTask && this.observer.expecting === 'task') {
-      this.courier.hand(this.longTask);
-      this.longTask = undefined;
+    if (task && this.observer.expecting === 'task') {
+      this.unsentTask = undefined;
+      this.courier.hand(task);
     }
     // A task that is a slash command makes no prompt.
-    const wasArgument = this.task && fitsArgument(this.task.text);
-    if (wasArgument && snapshot.turn === 'waiting' && this.courier.took(({ id }) => id === TASK_ID, false))
+    if (this.isTaskArgument && snapshot.turn === 'waiting' && this.courier.took(({ id }) => id === TASK_ID, false))
       this.courier.turnEnded('finished', '');
   }
 

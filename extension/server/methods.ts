@@ -79,7 +79,7 @@ export const handlers: Handlers = {
     const planned = await launcher.plan({ parent, agent, view: 'terminal', cwd: origin.cwd, env: origin.env });
     // What was typed is the whole command line, so our settings for new sessions add nothing to it.
     const plan = { ...planned, typed, args: [], model: null, effort: null, permissionMode: null };
-    if (!(await plan.driver.isInteractive(plan, typed))) return null;
+    if (!(await plan.driver.isInteractive?.(plan, typed))) return null;
     return attachable(await launcher.start(id, plan, appearance), host);
   },
 

@@ -118,19 +118,21 @@ export const pathKeeperScript = ({ bin }: Paths): string =>
 
 /** For each agent, a program of its name that hosts an interactive use and leaves every other untouched. */
 export const standInShims = (paths: Paths): [string, string][] =>
-  drivers.map(({ name, program }) => [
-    program,
-    script(
-      `vela_real=$(set -f; IFS=:; for folder in $PATH; do`,
-      `  [ -f "$folder/${program}" ] && [ -x "$folder/${program}" ] && [ ! "$folder/${program}" -ef "$0" ] &&`,
-      `    printf %s "$folder/${program}" && break`,
-      'done)',
-      `[ -n "$vela_real" ] || { echo '${program}: command not found' >&2; exit 127; }`,
-      'if [ -t 0 ] && [ -t 1 ] && [ -z "$VELA_LAUNCH" ]; then',
-      `  ${shellQuote(join(paths.bin, 'vela'))} host ${name} "$@"`,
-      '  vela_status=$?',
-      `  [ $vela_status = ${EXIT.notHosted} ] || exit $vela_status`,
-      'fi',
-      'exec "$vela_real" "$@"',
-    ),
-  ]);
+  drivers
+    .filter((driver) => 'isInteractive' in driver)
+    .map(({ name, program }) => [
+      program,
+      script(
+        `vela_real=$(set -f; IFS=:; for folder in $PATH; do`,
+        `  [ -f "$folder/${program}" ] && [ -x "$folder/${program}" ] && [ ! "$folder/${program}" -ef "$0" ] &&`,
+        `    printf %s "$folder/${program}" && break`,
+        'done)',
+        `[ -n "$vela_real" ] || { echo '${program}: command not found' >&2; exit 127; }`,
+        'if [ -t 0 ] && [ -t 1 ] && [ -z "$VELA_LAUNCH" ]; then',
+        `  ${shellQuote(join(paths.bin, 'vela'))} host ${name} "$@"`,
+        '  vela_status=$?',
+        `  [ $vela_status = ${EXIT.notHosted} ] || exit $vela_status`,
+        'fi',
+        'exec "$vela_real" "$@"',
+      ),
+    ]);

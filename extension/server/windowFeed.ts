@@ -1,4 +1,4 @@
-import { driverOf, readers } from '../agents';
+import { drivers, readers } from '../agents';
 import type { Host } from '../commands/host';
 import type { Disposable } from '../platform/signal';
 import type { WindowEvent, WindowState } from '../protocol/window';
@@ -15,7 +15,7 @@ export function feedWindow(host: Host, state: WindowState, send: (event: WindowE
 
   send({
     type: 'hello',
-    agents: readers.map(({ name, title }) => ({ name, title, canStart: driverOf(name) !== undefined })),
+    agents: drivers.map(({ name, title }) => ({ name, title, canStart: true })),
     identityVariables: readers.flatMap(({ conversationVariable }) => conversationVariable ?? []),
     tabs: windows.savedTabs(state.workspace),
     ids: sessions.all().map(({ id }) => id),

@@ -1,4 +1,6 @@
 import { basename } from 'node:path';
+import { readerOf } from '../agents';
+import { isDatabase } from '../agents/reader';
 import type { Conversation, Conversations } from '../conversations/conversations';
 import type { Indexer } from '../conversations/indexer';
 import { nameFrom } from '../conversations/revision';
@@ -27,6 +29,9 @@ export class Bindings implements Disposable {
     conversations.changed.subscribe(
       ({ before, after }) => after?.owner && after.path !== before?.path && this.watch(after.owner),
     );
+    conversations.changed.subscribe(({ before, after }) => {
+      if (after?.erased && before?.path) readerOf(after.agent)?.discard?.(before.path).catch(logFailure);
+    });
     this.subscription = sessions.changed.subscribe(({ after }) => after && this.refresh(after));
     for (const session of sessions.live()) this.refresh(session);
     for (const { agent, parent, owner } of conversations.all())
@@ -109,7 +114,11 @@ export class Bindings implements Disposable {
     if (path === this.watches.get(id)?.path) return;
     this.watches.get(id)?.watch.dispose();
     this.watches.delete(id);
-    if (path) this.watches.set(id, { path, watch: watchFile(path, () => this.sync(number)) });
+    if (path)
+      this.watches.set(id, {
+        path,
+        watch: watchFile(isDatabase(path) ? `${path}-wal` : path, () => this.sync(number)),
+      });
   }
 
   private sync(number: number): void {

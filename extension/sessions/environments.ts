@@ -1,3 +1,4 @@
+import { dirname } from 'node:path';
 import { drivers } from '../agents';
 import { agentHome, type Agent } from '../agents/agent';
 import { searchPath, withSearchPath, type Environment } from '../platform/environment';
@@ -6,7 +7,7 @@ import { serverVariables } from '../protocol/variables';
 import type { SessionRecord } from './sessions';
 
 const OURS =
-  /^(VELA_(HOME|IPC|SESSION|TOKEN|TERMINAL|LAUNCH|HOOKS|JOB|JOB_SESSION|PORT|SOURCE|NODE|PROBE)|ELECTRON_\w+)$/;
+  /^(VELA_(HOME|IPC|SESSION|TOKEN|TERMINAL|LAUNCH|HOOKS|JOB|JOB_SESSION|PORT|SOURCE|BRIDGE|AGENT|OPENCODE|HOOK|NODE|PROBE)|ELECTRON_\w+)$/;
 /** An agent's terminal is the runner, not the one that asked. Git's credential helper still works from there. */
 const OF_THE_TERMINAL =
   /^(VSCODE_(?!GIT_)|TERM_PROGRAM|TERM_SESSION|TERMINAL_EMULATOR|LC_TERMINAL|TMUX|ZELLIJ|KITTY_|WEZTERM_|ITERM_|GHOSTTY_|KONSOLE_|WT_|VTE_|(STY|COLUMNS|LINES|OLDPWD)$)/;
@@ -52,5 +53,7 @@ export function agentEnvironment(
 export function withAgentHome(agent: Agent, env: Environment, home: string | null): Environment {
   if (home === null || agentHome(agent, env) === home) return env;
   const unset = without(env, (name) => name === agent.home.variable);
-  return agentHome(agent, unset) === home ? unset : { ...env, [agent.home.variable]: home };
+  return agentHome(agent, unset) === home
+    ? unset
+    : { ...env, [agent.home.variable]: agent.home.within ? dirname(home) : home };
 }

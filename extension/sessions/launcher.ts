@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
-import { driverOf, drivers, readerOf } from '../agents';
+import { existsSync } from 'node:fs';
+import { driverOf, drivers, isKnownAgent, readerOf } from '../agents';
 import { agentHome, type Choices, type Driver } from '../agents/agent';
 import { findAgent } from '../agents/find';
 import type { Conversation, Conversations } from '../conversations/conversations';
@@ -14,6 +15,7 @@ import { splitHeading } from '../protocol/heading';
 import { MAX_PROMPT_BYTES } from '../protocol/mail';
 import type { Appearance, Launch } from '../protocol/runner';
 import type { View } from '../protocol/session';
+import type { Settings } from '../protocol/settings';
 import type { Catalogue } from './catalogue';
 import { agentEnvironment, inheritable, withAgentHome } from './environments';
 import { checkMayHaveChild } from './limits';
@@ -68,13 +70,14 @@ interface Parts {
   checkFolder(cwd: string): void;
 }
 
-export function driverNamed(name: string): Driver {
-  const driver = driverOf(name.toLowerCase());
-  if (!driver)
-    throw errors.unknownAgent(
-      name,
-      drivers.map((each) => each.name),
-    );
+/** Those that we know, and the user's own. */
+export const agentNames = ({ agents }: Settings): string[] => [
+  ...new Set([...drivers.map(({ name }) => name), ...Object.keys(agents).filter((name) => agents[name]?.acp)]),
+];
+
+export function driverNamed(name: string, settings: Settings): Driver {
+  const driver = driverOf(agentNames(settings).find((each) => each.toLowerCase() === name.toLowerCase()) ?? null);
+  if (!driver) throw errors.unknownAgent(name, agentNames(settings));
   return driver;
 }
 
@@ -128,13 +131,19 @@ export class Launcher {
 
   async plan({ parent, task, name, ...wish }: Wish): Promise<Plan> {
     const { sessions, settings } = this.parts;
-    const driver = driverNamed(wish.agent ?? driverOf(parent?.agent ?? null)?.name ?? drivers[0].name);
+    const driver = driverNamed(wish.agent ?? parent?.agent ?? drivers[0].name, settings.current);
     if (task !== undefined && Buffer.byteLength(task) > MAX_PROMPT_BYTES) throw errors.taskTooLong(MAX_PROMPT_BYTES);
     if (task?.includes('\0')) throw errors.notText('The task');
     if (splitHeading(task ?? '')) throw errors.forgedHeading();
     if (parent) checkMayHaveChild(sessions, settings.current, parent.id, 'agent');
     const configured = settings.current.agents[driver.name];
-    const view = wish.view ?? (parent?.agent ? parent.view : configured?.view) ?? 'terminal';
+    // We know nothing of the terminal of an agent that the user has added.
+    const isOwn = !isKnownAgent(driver.name);
+    const view =
+      wish.view ??
+      (isOwn && task ? 'chat' : parent?.agent ? parent.view : configured?.view) ??
+      (isOwn ? 'chat' : 'terminal');
+    if (isOwn && task && view === 'terminal') throw errors.onlyInChat(driver.title, 'be given a task');
     const choices = await this.choose(driver, wish.cwd, wish.env, {
       view,
       model: wish.model ?? (configured?.model || null),
@@ -200,6 +209,7 @@ export class Launcher {
   ): Promise<SessionRecord> {
     const { sessions, catalogue, settings } = this.parts;
     const driver = this.driverFor(source);
+    if (!driver.canFork) throw errors.cannotDo(driver.title, 'fork a conversation');
     const conversation = await this.recorded(source, source.conversation);
     if (!conversation) throw errors.readOnly(catalogue.nameOf(source), 'nothing has been said in it yet');
     await this.choose(driver, source.cwd, env, source);
@@ -239,7 +249,7 @@ export class Launcher {
       return session;
     }
     const own = await this.recorded(session, session.conversation);
-    if (own && !session.host && (await driver.isRunning(own.home, own.id)) && !this.driving(id).host)
+    if (own && !session.host && (await driver.isRunning?.(own.home, own.id)) && !this.driving(id).host)
       throw errors.runningOutside(name);
     const origin = own ?? (await this.recorded(session, session.forkOf?.conversation ?? null));
     const choices = await this.choose(driver, session.cwd, withAgentHome(driver, env, session.agentHome), session);
@@ -262,6 +272,12 @@ export class Launcher {
     return this.run(resumed, host, choices, from, appearance);
   }
 
+  /** Whether the agent would take messages in this view. */
+  async canBeTold({ agent, view }: Pick<SessionRecord, 'agent' | 'view'>, env: Environment): Promise<boolean> {
+    const args = this.parts.settings.current.agents[agent ?? '']?.args ?? [];
+    return view === 'chat' || Boolean((await driverOf(agent)?.routes({ args, env }))?.delivery);
+  }
+
   /** Throws if the session could not be opened in this view. */
   async checkView(session: SessionRecord, view: View, env: Environment): Promise<void> {
     const driver = this.driverFor(session);
@@ -271,6 +287,8 @@ export class Launcher {
       ...session,
       view,
     });
+    if (view === 'terminal' && !isKnownAgent(driver.name) && session.conversation !== null)
+      throw errors.onlyInChat(driver.title, 'resume');
     await driver.check({ ...choices, model: null, effort: null }, view);
   }
 
@@ -286,13 +304,11 @@ export class Launcher {
   private driverFor(session: SessionRecord): Driver {
     const { catalogue } = this.parts;
     const name = catalogue.nameOf(session);
-    const driver = driverOf(session.agent);
     if (session.agent === null) throw errors.notAnAgent(name);
     if (session.deletedAt !== null) throw errors.inTrash(name);
-    if (!driver) throw errors.readOnly(name, `this version cannot start ${readerOf(session.agent)?.title}`);
     if (catalogue.conversationOf(session)?.parent)
       throw errors.readOnly(name, 'it is a subagent of another conversation');
-    return driver;
+    return driverNamed(session.agent, this.parts.settings.current);
   }
 
   /** The conversation to go on from, or nothing if nothing was ever said in it. It throws if the agent has deleted it. */
@@ -302,7 +318,11 @@ export class Launcher {
     const conversation = conversations.get(number);
     if (!conversation || (conversation.count === 0 && conversation.problem === null)) return undefined;
     const reader = readerOf(session.agent);
-    if (await reader?.locate?.(conversation.home, conversation.id)) return conversation;
+    const { home, id, path } = conversation;
+    const isAtPath = async (): Promise<boolean> =>
+      (await reader?.identify(path ?? '').catch(() => []))?.some((each) => each.id === id) === true;
+    if ((await reader?.locate?.(home, id)) ?? (path !== null && existsSync(path) && (await isAtPath())))
+      return conversation;
     throw errors.conversationGone(catalogue.nameOf(session), session.id, reader?.title ?? '');
   }
 
@@ -312,11 +332,11 @@ export class Launcher {
     requester: Environment,
     { model, effort, permissionMode, view }: Pick<SessionRecord, 'model' | 'effort' | 'permissionMode' | 'view'>,
   ): Promise<Choices> {
-    const { executable, args = [] } = this.parts.settings.current.agents[driver.name] ?? {};
+    const { executable, args = [], acp } = this.parts.settings.current.agents[driver.name] ?? {};
     const env = inheritable(requester);
     this.parts.checkFolder(cwd);
     const [command, folder] = await Promise.all([findAgent(driver, executable, env), existingFolder(cwd)]);
-    const choices = { command, args, cwd: folder, env, model, effort, permissionMode };
+    const choices = { command, args, acp, cwd: folder, env, model, effort, permissionMode };
     if (view === 'chat') await this.parts.trust.check(driver, choices);
     return choices;
   }
@@ -329,12 +349,12 @@ export class Launcher {
     appearance: Appearance,
   ): Promise<SessionRecord> {
     const { paths, runners, sessions } = this.parts;
-    const { command, args, cwd, model, effort, permissionMode } = choices;
+    const { command, args, acp, cwd, model, effort, permissionMode } = choices;
     const { launchId } = host;
     const agent = session.agent ?? '';
     linkSshAgent(paths.sshAgentLink(launchId), choices.env.SSH_AUTH_SOCK);
     runners.start(host, {
-      ...{ launchId, agent, command, args, cwd, model, effort, permissionMode, ...from, appearance },
+      ...{ launchId, agent, command, args, acp, cwd, model, effort, permissionMode, ...from, appearance },
       view: session.view,
       project: session.project,
       mcp: this.parts.settings.current.mcp.hostedAgents,
@@ -347,7 +367,7 @@ export class Launcher {
     const started = sessions.get(session.id) ?? session;
     if (started.host?.pid) return started;
     throw errors.launchFailed(
-      driverNamed(agent).title,
+      driverOf(agent)?.title ?? agent,
       started.detail ?? `it was ${started.host ? 'too slow' : 'stopped'}`,
     );
   }

@@ -78,6 +78,9 @@ export class Spawns {
       planFor(wish, { task: task.trim() ? task : undefined, name }),
       workflow && planFor(workflow.executor),
     ]);
+    for (const role of executor ? [plan, executor] : [])
+      if (!(await launcher.canBeTold(fieldsOf(role), env)))
+        throw errors.onlyInChat(role.driver.title, 'take part in a workflow');
     const { maxDepth } = settings.current.spawn;
     if (workflow && sessions.lineage(parent?.id ?? null).length + 1 > maxDepth) throw errors.tooDeep(maxDepth);
 

@@ -21,9 +21,9 @@ export const vrun = () =>
     for (const megabytes of [1, 1024]) {
       const gate = join(world.folder, `gate-${megabytes}`);
       const script = `${outputOf(megabytes)}; echo; echo "supervisor $PPID"; until [ -e ${gate} ]; do sleep 0.05; done`;
-      const job = run('vrun', ['memory', 'sh', '-c', script]);
+      const job = run('vrun', [`memory-${megabytes}`, 'sh', '-c', script]);
       const [, pid] = await until('the output', async () =>
-        /supervisor (\d+)/.exec((await run('vrun', ['--status', 'memory'])).out),
+        /supervisor (\d+)/.exec((await run('vrun', ['--status', `memory-${megabytes}`])).out),
       );
       report(`… the supervisor's peak memory after ${megabytes} MB`, memoryMb(pid, 'VmHWM'), 'MB');
       writeFile(gate, '');

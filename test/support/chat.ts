@@ -14,7 +14,7 @@ export async function followChat(world: World, session) {
   });
   world.onClose(() => link.close());
   link.send({ type: 'follow' });
-  await until('the chat to open', () => view.state?.model.options.length > 0);
+  await until('the chat to open', () => view.state?.model.options.length > 0 || view.items.size > 0);
   const act = (action) => link.send({ type: 'act', action });
   const card = () => until('a card', () => view.state.cards[0]);
   return {

@@ -167,3 +167,69 @@ export const openai = {
     };
   },
 };
+
+const toolsOf = (body) => (body.tools ?? []).map((tool) => tool.function?.name);
+const shellCall = (command, body) => [
+  ['run_terminal_command', 'bash'].find((name) => toolsOf(body).includes(name)),
+  { command, description: 'A command' },
+];
+
+/** OpenAI Chat Completions, as every other agent speaks it. */
+export const completions = {
+  agent: 'other',
+  readTurn(body) {
+    const turn = { prompt: '', toolOutput: undefined, wantsTitle: !shellCall('', body)[0] };
+    for (const { role, content } of body.messages) {
+      const text = textOf(content).replace(/^(<system-(reminder|notice)>\n[^]*?<\/system-\2>\s*)+/, '');
+      // Grok wraps what was typed, and Copilot puts the time before it.
+      const typed =
+        /<user_query>\n([^]*)\n<\/user_query>/.exec(text)?.[1] ??
+        text.replace(/^<current_datetime>.*\n+|\n+<system[_-]reminder>[^]*$/g, '');
+      // Grok asks for a summary of each turn, with all its tools.
+      if (role === 'user')
+        turn.wantsTitle = !shellCall('', body)[0] || /^<system-reminder>Write an ultra-short/.test(text);
+      if (role === 'tool') turn.toolOutput = text;
+      else if (role === 'user' && typed && !isInjected(typed))
+        Object.assign(turn, { prompt: typed, toolOutput: undefined });
+    }
+    return turn;
+  },
+  tools: { run: shellCall, approve: shellCall },
+  fail: openai.fail,
+  limit: openai.limit,
+  stream(response, { model, stream }) {
+    const common = { id: newId('chatcmpl'), created: 0, model };
+    const usage = { prompt_tokens: 10, completion_tokens: 5, total_tokens: 15 };
+    response.writeHead(200, { 'content-type': stream ? 'text/event-stream' : 'application/json' });
+    const send = (delta, reason = null) => {
+      const chunk = {
+        ...common,
+        object: 'chat.completion.chunk',
+        choices: [{ index: 0, delta, finish_reason: reason }],
+      };
+      if (stream) response.write(`data: ${JSON.stringify({ ...chunk, ...(reason && { usage }) })}\n\n`);
+    };
+    const end = (message, reason) => {
+      send({ role: 'assistant', ...message });
+      send({}, reason);
+      const choices = [{ index: 0, message: { role: 'assistant', ...message }, finish_reason: reason }];
+      response.end(
+        stream ? 'data: [DONE]\n\n' : JSON.stringify({ ...common, object: 'chat.completion', choices, usage }),
+      );
+    };
+    return {
+      write: (content) => send({ role: 'assistant', content }),
+      think: (text) => send({ role: 'assistant', reasoning_content: text }),
+      finish: (content) => end({ content }, 'stop'),
+      call: (name, input) =>
+        end(
+          {
+            tool_calls: [
+              { index: 0, id: newId('call'), type: 'function', function: { name, arguments: JSON.stringify(input) } },
+            ],
+          },
+          'tool_calls',
+        ),
+    };
+  },
+};

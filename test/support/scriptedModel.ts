@@ -2,7 +2,7 @@ import { createServer } from 'node:http';
 import { once } from 'node:events';
 import { json } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { anthropic, openai } from './modelDialects';
+import { anthropic, completions, openai } from './modelDialects';
 
 const PIECES = [
   'Some ',
@@ -88,7 +88,9 @@ export async function startScriptedModel() {
   }
 
   const server = createServer((request, response) => {
-    const dialect = { '/v1/messages': anthropic, '/v1/responses': openai }[request.url.split('?')[0]];
+    const dialect = { '/v1/messages': anthropic, '/v1/responses': openai, '/v1/chat/completions': completions }[
+      request.url.split('?')[0]
+    ];
     if (!dialect || request.method !== 'POST') return void response.writeHead(404).end();
     json(request).then(
       (body) => answer(dialect, body, response),

@@ -7,6 +7,7 @@ import { Paths } from '../../extension/platform/paths';
 import { listProcesses, withVariable } from '../../extension/platform/processes';
 import { call } from '../../extension/protocol/call';
 import { Settings } from '../../extension/protocol/settings';
+import { otherAgentsEnvironment } from './otherAgents';
 import { startScriptedModel } from './scriptedModel';
 import { openTerminal } from './terminal';
 import { eventually, until } from './until';
@@ -71,6 +72,7 @@ export class World {
       ANTHROPIC_AUTH_TOKEN: 'dummy',
       CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
       CLAUDE_CODE_MAX_RETRIES: '0',
+      ...otherAgentsEnvironment(world.model.url),
       // Marks every process of this world, so that none is left behind and no other is touched.
       TEST_WORLD: world.folder,
       ...(process.platform === 'darwin' && { VELA_HOME: world.paths.home }),

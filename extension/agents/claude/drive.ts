@@ -67,6 +67,7 @@ function launchArguments(
       '--mcp-config',
       grants.mcp ? JSON.stringify({ mcpServers: { vela: { ...grants.mcp, approvedTools: undefined } } }) : null,
     ),
+    ...['--plugin-dir', join(grants.runtime, 'plugins', 'claude')],
     ...['--settings', settingsFor(grants, hookEvents)],
     ...optional('--resume', launch.resume),
     ...(launch.fork ? ['--fork-session'] : []),
@@ -90,7 +91,8 @@ export const claudeDriver: Driver = {
   program: 'claude',
   readsSharedSkills: false,
   install: 'npm install -g @anthropic-ai/claude-code',
-  reportsStateSince: '2.1.295',
+  versions: '>=2.1.295',
+  canFork: true,
 
   async check(choices) {
     const { model, effort, permissionMode, args } = choices;
@@ -132,7 +134,7 @@ export const claudeDriver: Driver = {
   isSandboxed: async (choices) =>
     (await readSettings(choices)).some(({ sandbox }) => asObject(sandbox).enabled === true),
 
-  routeName: () => (hasInbox ? 'its inbox socket' : 'the chat view only'),
+  routes: () => ({ state: 'its program status reports', delivery: hasInbox ? 'its inbox socket' : null }),
 
   isRunning: async (home, conversationId) => (await runningEntry(home, conversationId)) !== undefined,
 

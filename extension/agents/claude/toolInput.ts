@@ -1,19 +1,6 @@
-import { diffArrays } from 'diff';
-import { asObject, asObjects, asString, type JsonObject } from '../../platform/json';
+import { asObject, asObjects, type JsonObject } from '../../platform/json';
 import { inputText } from '../content';
-
-/** Past this many changed lines, finding what two texts share takes longer than it is worth. */
-const MAX_EDIT_LENGTH = 200;
-
-const linesOf = (text: unknown): string[] => (text ? (asString(text)?.replace(/\n$/, '').split('\n') ?? []) : []);
-
-function changedLines(before: string[], after: string[]): string[] {
-  const parts = diffArrays(before, after, { maxEditLength: MAX_EDIT_LENGTH }) ?? [
-    { value: before, removed: true, added: false },
-    { value: after, removed: false, added: true },
-  ];
-  return parts.flatMap(({ value, added, removed }) => value.map((line) => (added ? '+' : removed ? '-' : ' ') + line));
-}
+import { changedLines, linesOf } from '../edits';
 
 const questionText = ({ question, options }: JsonObject): string =>
   [question, ...asObjects(options).map(({ label, description }) => `- ${String(label)}: ${String(description)}`)].join(
@@ -29,7 +16,7 @@ export function toolInput(tool: unknown, input: unknown): string {
   if (tool !== 'Edit' && tool !== 'MultiEdit') return inputText(input);
   const hunks = asObjects(edits ?? [input]).flatMap((edit) => [
     edit.replace_all ? '@@ at every occurrence' : '@@',
-    ...changedLines(linesOf(edit.old_string), linesOf(edit.new_string)),
+    ...changedLines(edit.old_string, edit.new_string),
   ]);
   return [path, ...hunks].join('\n');
 }

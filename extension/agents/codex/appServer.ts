@@ -1,8 +1,9 @@
 import { spawn, type ChildProcessWithoutNullStreams } from 'node:child_process';
+import { join } from 'node:path';
 import { asObject, asString, parseJson, type JsonObject } from '../../platform/json';
 import { keepTail, readLines } from '../../platform/lines';
 import { VERSION } from '../../protocol/version';
-import type { Choices } from '../agent';
+import type { Choices, Grants } from '../agent';
 import { Calls } from '../chat';
 
 const TIMEOUT_MS = 30_000;
@@ -41,6 +42,11 @@ export class Rpc {
     const clientInfo = { name: 'vela-sessions', version: VERSION };
     await this.request('initialize', { clientInfo, capabilities: { experimentalApi: true } });
     this.write({ method: 'initialized' });
+  }
+
+  /** A version that cannot be handed skills goes without. */
+  async addSkills({ runtime }: Grants): Promise<void> {
+    await this.request('skills/extraRoots/set', { extraRoots: [join(runtime, 'skills')] }).catch(() => undefined);
   }
 
   /** True if the message was the answer to one of ours. */

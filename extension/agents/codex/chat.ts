@@ -2,6 +2,7 @@ import { asNumber, asObject, asObjects, asString, type JsonObject } from '../../
 import type { PickerName } from '../../protocol/chat';
 import type { Delivery } from '../../protocol/mail';
 import type { Launch } from '../../protocol/runner';
+import type { Grants } from '../agent';
 import type { Chat, ChatHost } from '../chat';
 import { DENY, newCard } from '../elicitation';
 import { Rpc } from './appServer';
@@ -37,6 +38,7 @@ export class CodexChat implements Chat {
   constructor(
     private readonly host: ChatHost,
     private readonly launch: Launch,
+    private readonly grants: Grants,
   ) {
     this.rpc = new Rpc((message) => host.write(message));
     this.commands = new RunningCommands((hasAny) => host.setBackground(hasAny ? 'commands' : 'none'));
@@ -47,6 +49,7 @@ export class CodexChat implements Chat {
     const { rpc, host } = this;
     const { resume, fork, cwd } = this.launch;
     await rpc.initialize();
+    await rpc.addSkills(this.grants);
     // With a `cwd`, Codex would record the folder as trusted. Its own directory is the same one.
     const [opened, models, { config }, skills] = await Promise.all([
       resume

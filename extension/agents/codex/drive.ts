@@ -34,7 +34,8 @@ export const codexDriver: Driver = {
   program: 'codex',
   readsSharedSkills: true,
   install: 'npm install -g @openai/codex',
-  reportsStateSince: '0.166.0',
+  versions: '>=0.166.0',
+  canFork: true,
 
   async check(choices, view) {
     if (view === 'chat') checkChatArguments(choices.args);
@@ -74,7 +75,7 @@ export const codexDriver: Driver = {
       ...setting('model_reasoning_effort', launch.effort),
       ...setting('sandbox_mode', launch.permissionMode),
     ];
-    return { args, connect: (host) => new CodexChat(host, launch) };
+    return { args, connect: (host) => new CodexChat(host, launch, grants) };
   },
 
   async isInteractive(choices, typed) {
@@ -86,7 +87,10 @@ export const codexDriver: Driver = {
   // Its own interface can change the sandbox at any time, and does not tell us.
   isSandboxed: () => Promise.resolve(true),
 
-  routeName: (args) => (canRelay(args) ? 'its app-server' : '"codex queue", which takes seconds and cannot steer'),
+  routes: ({ args }) => ({
+    state: 'its program status reports',
+    delivery: canRelay(args) ? 'its app-server' : '"codex queue", which takes seconds and cannot steer',
+  }),
 
   // A thread's writer holds a lock on this file, and removes it when it lets go.
   isRunning: (home, conversationId) => isLocked(join(home, 'thread-writer-locks', `${conversationId}.lock`)),

@@ -5,7 +5,7 @@ import { asObject, asString, parseJson, type JsonObject } from '../../platform/j
 import { keepTail, readLines } from '../../platform/lines';
 import { Signal } from '../../platform/signal';
 import type { Delivery } from '../../protocol/mail';
-import type { Choices, Route } from '../agent';
+import type { Choices, Grants, Route } from '../agent';
 import { Rpc, spawnAppServer } from './appServer';
 import { RunningCommands } from './commands';
 import { turnParams } from './turnInput';
@@ -24,14 +24,15 @@ export class Relay implements Route {
 
   constructor(
     private readonly choices: Choices,
+    private readonly grants: Grants,
     private readonly serverArgs: string[],
     private readonly commands: RunningCommands,
   ) {}
 
-  async listen(socket: string): Promise<void> {
+  async listen(): Promise<void> {
     const server = createServer();
     new WebSocketServer({ server, maxPayload: 0 }).on('connection', (terminal) => this.connect(terminal));
-    await once(server.listen(socket), 'listening');
+    await once(server.listen(this.grants.socket), 'listening');
   }
 
   async hand(delivery: Delivery): Promise<void> {
@@ -51,6 +52,7 @@ export class Relay implements Route {
     terminal.on('message', (data: Buffer) => {
       const message = asObject(parseJson(data.toString()));
       const params = asObject(message.params);
+      if (message.method === 'initialized') return (write(data.toString()), void rpc.addSkills(this.grants));
       if (OPENS_THREAD.includes(message.method)) opening.add(message.id);
       hasJustTrusted ||= /^tui-project-trust/.test(String(message.id));
       if (message.method !== 'thread/start' || !hasJustTrusted || params.ephemeral) return write(data.toString());

@@ -1,7 +1,7 @@
 import { asObject } from '../../platform/json';
 import { wholeText } from '../../protocol/mail';
 import type { Launch } from '../../protocol/runner';
-import { optional, type Grants, type Route, type TerminalLaunch } from '../agent';
+import { optional, type Grants, type Route, type TerminalHost, type TerminalLaunch } from '../agent';
 import { askAgent } from '../find';
 import { HOOK_EVENTS } from '../hooks';
 import { configOptions } from './appServer';
@@ -25,7 +25,7 @@ const queueRoute = (launch: Launch): Route => ({
 export async function prepareTerminal(
   launch: Launch,
   grants: Grants,
-  onBackground: (hasWork: boolean) => void,
+  { setBackground }: TerminalHost,
 ): Promise<TerminalLaunch> {
   const { resume, fork, typed, args: own } = launch;
   const [{ granted, configuration }, help] = await Promise.all([
@@ -42,8 +42,8 @@ export async function prepareTerminal(
   if (help.includes('unix://') && canRelay(own) && !hasTypedOptions) {
     const { Relay } = await import('./relay');
     const serverArgs = [...granted, ...setting('sandbox_mode', launch.permissionMode)];
-    const route = new Relay(launch, serverArgs, new RunningCommands(onBackground));
-    await route.listen(grants.socket);
+    const route = new Relay(launch, grants, serverArgs, new RunningCommands(setBackground));
+    await route.listen();
     // The UI exits if it is given permissions for a thread that exists, so then the server alone has them.
     const permissions = resume ? [] : [...own, ...sandbox];
     // Only with --cd does it ask about trusting the folder, and then also where Codex would go by the repository's trust.
@@ -53,7 +53,7 @@ export async function prepareTerminal(
     return { args: [...verb, ...place, ...permissions, ...chosen, ...operands], conversationId, route };
   }
   // We cannot see what it leaves running, so it is never taken for idle.
-  onBackground(true);
+  setBackground(true);
   // The shared daemon would run this session's commands with another session's environment.
   const alone = help.includes('--no-daemon') && ![...own, ...operands].includes('--no-daemon') ? ['--no-daemon'] : [];
   const args = [...verb, ...own, ...alone, ...granted, ...sandbox, ...chosen, ...operands];

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { parseDocument } from 'yaml';
 import { asObject, asObjects, asString, type JsonObject } from '../../platform/json';
@@ -67,5 +68,7 @@ export const copilotReader: Reader = {
   },
 
   read: ({ path }, cursor) => readJsonLines(path, cursor, { changesOf }),
+  locate: (home, id) =>
+    Promise.resolve([join(home, 'session-state', id, 'events.jsonl')].find((path) => existsSync(path))),
   readTitle: ({ path }) => workspaceField(path, 'name'),
 };

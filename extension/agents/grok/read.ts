@@ -1,61 +1,13 @@
+import { existsSync } from 'node:fs';
+import { readdir } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { unescape } from 'node:querystring';
-import { asNumber, asObject, asObjects, asString, type JsonObject } from '../../platform/json';
-import { contentText, inputText, sumOf, timeOf } from '../content';
+import { ifMissing } from '../../platform/failures';
+import { asObject, asString, type JsonObject } from '../../platform/json';
+import { updateChanges } from '../acp/records';
 import { readJsonLines } from '../jsonLines';
-import { message, type Change, type Reader } from '../reader';
+import type { Reader } from '../reader';
 import { readObject } from '../sideFile';
-
-/** A message may come in several chunks. `memory.open` names the one that the next chunk could continue. */
-function chunk(
-  role: 'user' | 'assistant',
-  name: string | undefined,
-  text: string,
-  time: number | undefined,
-  memory: JsonObject,
-): Change[] {
-  if (name !== undefined && memory.open === name)
-    return [{ kind: 'append', text: role === 'user' ? `\n${text}` : text }];
-  if (text) memory.open = name;
-  return message(role, text, time);
-}
-
-function userChanges(update: JsonObject, time: number | undefined, memory: JsonObject): Change[] {
-  const index = asNumber(asObject(update._meta).promptIndex);
-  const key = index === undefined ? undefined : `prompt ${index}`;
-  // A steer is stored wrapped in instructions, with what was typed beside it.
-  const text = asString(asObject(asObject(update.content)._meta).displayText) ?? contentText([update.content]);
-  const mark: Change[] = key === undefined || memory.open === key ? [] : [{ kind: 'mark', key }];
-  return [...mark, ...chunk('user', key, text.startsWith('<system-reminder>') ? '' : text, time, memory)];
-}
-
-function changesOf(record: JsonObject, memory: JsonObject): Change[] | undefined {
-  const update = asObject(asObject(record.params).update);
-  const time = timeOf(record.timestamp);
-  const key = asString(update.toolCallId) ?? '';
-  switch (update.sessionUpdate) {
-    case 'user_message_chunk':
-      return userChanges(update, time, memory);
-    case 'agent_message_chunk':
-      return chunk('assistant', 'answer', contentText([update.content]), time, memory);
-    case 'tool_call':
-      memory.open = undefined;
-      return [{ kind: 'call', key, tool: asString(update.title) ?? 'tool', input: inputText(update.rawInput), time }];
-    case 'tool_call_update':
-      if (update.status !== 'completed' && update.status !== 'failed') return [];
-      return [{ kind: 'result', key, text: contentText(asObjects(update.content).map(({ content }) => content)) }];
-    case 'turn_completed': {
-      const usage = asObject(update.usage);
-      memory.open = undefined;
-      return [{ kind: 'tokens', add: sumOf(usage.inputTokens, usage.outputTokens) - sumOf(usage.cachedReadTokens) }];
-    }
-    case 'rewind_marker':
-      memory.open = undefined;
-      return [{ kind: 'retract', key: `prompt ${asNumber(update.target_prompt_index)}` }];
-    default:
-      return update.sessionUpdate ? [] : undefined;
-  }
-}
 
 const summaryOf = (path: string): Promise<JsonObject> => readObject(join(dirname(path), 'summary.json'));
 
@@ -63,6 +15,7 @@ export const grokReader: Reader = {
   name: 'grok',
   title: 'Grok Build',
   home: { variable: 'GROK_HOME', fallback: '.grok' },
+  marks: /^GROK_(AGENT|SESSION_ID)$/,
   folders: { sessions: 2 },
   // chat_history.jsonl beside it is the model's view, with injected records.
   transcriptOf: (file) => (basename(file) === 'updates.jsonl' ? file : undefined),
@@ -72,6 +25,10 @@ export const grokReader: Reader = {
     return [{ id: basename(dirname(path)), cwd }];
   },
 
-  read: ({ path }, cursor) => readJsonLines(path, cursor, { changesOf }),
+  read: ({ path }, cursor) => readJsonLines(path, cursor, { changesOf: updateChanges }),
+  locate: async (home, id) =>
+    (await readdir(join(home, 'sessions')).catch(ifMissing([])))
+      .map((folder) => join(home, 'sessions', folder, id, 'updates.jsonl'))
+      .find((path) => existsSync(path)),
   readTitle: async ({ path }) => asString((await summaryOf(path)).generated_title),
 };

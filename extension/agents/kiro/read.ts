@@ -1,5 +1,8 @@
+import { existsSync } from 'node:fs';
+import { readdir } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { crc32 } from 'node:zlib';
+import { ifMissing } from '../../platform/failures';
 import { asObject, asObjects, asString, asStrings, parseJson, type JsonObject } from '../../platform/json';
 import { userHome } from '../agent';
 import { hasTable, readForeign } from '../foreignDatabase';
@@ -63,5 +66,12 @@ export const kiroReader: Reader = {
     isDatabase(source.path)
       ? readDatabase(source, cursor)
       : readJsonLines(source.path, cursor, { changesOf: kiroChanges }),
+  async locate(home, id) {
+    const sessions = join(home, 'sessions');
+    const third = (await readdir(sessions).catch(ifMissing([]))).map((folder) =>
+      join(sessions, folder, id, 'messages.jsonl'),
+    );
+    return [join(sessions, 'cli', `${id}.jsonl`), ...third].find((path) => existsSync(path));
+  },
   readTitle: async ({ path }) => (isDatabase(path) ? undefined : asString((await detailsOf(path)).title)),
 };

@@ -1,3 +1,6 @@
+import { readdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import { ifMissing } from '../../platform/failures';
 import { asNumber, asObject, parseJson } from '../../platform/json';
 import type { Database } from '../../platform/sqlite/database';
 import { hasTable, readForeign } from '../foreignDatabase';
@@ -111,4 +114,10 @@ export const opencodeReader: Reader = {
   transcriptOf: (file) => /^(.*[\\/]opencode[\w.-]*\.db)(-wal)?$/.exec(file)?.[1],
   identify: (path) => readForeign(path, listSessions),
   read,
+  async locate(home, id) {
+    // Each release channel has a database of its own.
+    for (const name of (await readdir(home).catch(ifMissing([]))).filter((each) => /^opencode[\w.-]*\.db$/.test(each)))
+      if (await readForeign(join(home, name), (database) => outlineOf(database, id))) return join(home, name);
+    return undefined;
+  },
 };

@@ -1,0 +1,33 @@
+import { connect } from 'node:net';
+import { errorMessage } from '../../platform/failures';
+import { readLines } from '../../platform/lines';
+import { BRIDGE_VARIABLE, type FromBridge, type Handing, type ToBridge } from './messages';
+
+interface Controls {
+  hand(message: Handing): unknown;
+  interrupt(): unknown;
+}
+
+export interface Link {
+  send: (message: FromBridge) => void;
+  close: () => void;
+}
+
+/** A bridge's end of the line. It does nothing outside our sessions, and nothing in it can fail the agent. */
+export function linkToRunner(controls: Controls): Link | undefined {
+  const path = process.env[BRIDGE_VARIABLE];
+  if (!path) return undefined;
+  const socket = connect(path).on('error', () => undefined);
+  const send: Link['send'] = (message) => void socket.write(`${JSON.stringify(message)}\n`);
+  async function take(message: ToBridge): Promise<void> {
+    if (message.type === 'interrupt') return void (await controls.interrupt());
+    const problem = await Promise.resolve(message)
+      .then((handing) => controls.hand(handing))
+      .then(() => undefined, errorMessage);
+    send({ event: 'handed', id: message.id, problem });
+  }
+  // Only our own runner writes here.
+  readLines(socket, (line) => void take(JSON.parse(line) as ToBridge).catch(() => undefined));
+  socket.unref();
+  return { send, close: () => socket.end() };
+}

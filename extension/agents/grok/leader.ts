@@ -1,0 +1,139 @@
+import { spawn } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { asObject, asObjects, asString, parseJson, type JsonObject } from '../../platform/json';
+import { readLines } from '../../platform/lines';
+import { wholeText, type Delivery } from '../../protocol/mail';
+import type { Launch } from '../../protocol/runner';
+import type { AcpConnection } from '../acp/connection';
+import { connectAcp, promptOf, type Quirks } from '../acp/protocol';
+import type { Grants, Route } from '../agent';
+import { contentText } from '../content';
+import type { Turns } from '../turns';
+
+const FIRST_RETRY_MS = 30;
+const LAST_RETRY_MS = 1000;
+const INTERJECT = { method: '_x.ai/interject', field: 'text' };
+
+export const QUIRKS: Quirks = {
+  steer: INTERJECT,
+  fork: {
+    method: '_x.ai/session/fork',
+    field: 'newSessionId',
+    params: (sourceSessionId, cwd) => ({ sourceSessionId, sourceCwd: cwd, newCwd: cwd }),
+  },
+  // Or else most of a long prompt is left out.
+  promptMeta: { verbatim: true },
+  questions: '_x.ai/ask_user_question',
+  takesAsArguments: true,
+};
+
+async function retry(attempt: () => boolean | Promise<boolean>): Promise<void> {
+  for (let delayMs = FIRST_RETRY_MS; !(await attempt()); delayMs = Math.min(delayMs * 1.2, LAST_RETRY_MS))
+    await sleep(delayMs);
+}
+
+/** A second client of the process that runs Grok's turns. It hears all that the interface does, and answers no dialog. */
+export class LeaderRoute implements Route {
+  readonly canSteer = true;
+  private acp: AcpConnection | undefined;
+  private isLoaded = false;
+  private reply = '';
+
+  constructor(
+    private readonly launch: Launch,
+    private readonly grants: Grants,
+    private readonly turns: Turns,
+    private sessionId: string,
+  ) {}
+
+  /** The interface starts the leader, perhaps only after a dialog. */
+  async join(): Promise<void> {
+    const { launch, grants, turns } = this;
+    const {
+      command: [program, ...leading],
+      cwd,
+      env,
+    } = launch;
+    await retry(() => existsSync(grants.socket));
+    const child = spawn(program, [...leading, 'agent', '--leader', '--leader-socket', grants.socket, 'stdio'], {
+      cwd,
+      env,
+      stdio: ['pipe', 'pipe', 'ignore'],
+    });
+    child.on('error', () => turns.lost()).on('close', () => turns.lost());
+    child.stdin.on('error', () => undefined); // `close` follows
+    const acp = connectAcp(grants, {
+      write: (message) => child.stdin.write(`${JSON.stringify(message)}\n`),
+      onNotification: (method, params) => this.take(method, params),
+      onRequest: () => new Promise(() => undefined),
+    });
+    readLines(child.stdout, (line) => acp.take(asObject(parseJson(line))));
+    await acp.initialize();
+    this.acp = acp;
+    await retry(() =>
+      this.load().then(
+        () => true,
+        () => false,
+      ),
+    );
+    // A leader passes over the interface's options for these.
+    for (const [configId, value] of Object.entries({ model: launch.model, reasoning_effort: launch.effort }))
+      if (value !== null)
+        await acp.request('session/set_config_option', { sessionId: this.sessionId, configId, value });
+    turns.ready({ id: this.sessionId, path: null });
+  }
+
+  async hand(delivery: Delivery): Promise<void> {
+    const { acp, sessionId } = this;
+    if (!acp) throw new Error("Grok Build's leader does not answer");
+    if (delivery.steer && this.turns.isWorking && delivery.images.length === 0)
+      await acp.request(INTERJECT.method, { sessionId, [INTERJECT.field]: wholeText(delivery) });
+    // Its answer comes only with the end of the turn, of which we hear anyway.
+    else acp.request('session/prompt', promptOf(sessionId, delivery, QUIRKS)).catch(() => undefined);
+  }
+
+  interrupt(): void {
+    void this.acp?.notify('session/cancel', { sessionId: this.sessionId });
+  }
+
+  /** What comes before the answer is history. */
+  private async load(): Promise<void> {
+    this.isLoaded = false;
+    await this.acp?.request('session/load', { sessionId: this.sessionId, cwd: this.launch.cwd, mcpServers: [] });
+    this.isLoaded = true;
+  }
+
+  private take(method: string, params: JsonObject): void {
+    const { turns } = this;
+    if (method === '_x.ai/sessions/changed')
+      return asObjects(params.upserted).forEach((each) => this.takeActivity(each));
+    if (params.sessionId !== this.sessionId || !this.isLoaded) return;
+    const { sessionUpdate: kind, content, tool_call_id: call, kind: dialog } = asObject(params.update);
+    const prompt =
+      method === '_x.ai/session/interjection'
+        ? asString(params.text)
+        : kind === 'user_message_chunk'
+          ? contentText([content])
+          : undefined;
+    if (prompt !== undefined || kind === 'tool_call') this.reply = '';
+    if (prompt !== undefined) turns.prompted(prompt);
+    if (kind === 'agent_message_chunk') this.reply += contentText([content]);
+    if (kind === 'pending_interaction') turns.asks(String(call), dialog === 'permission' ? dialog : 'question');
+    if (kind === 'interaction_resolved') turns.answered(String(call));
+    if (method !== '_x.ai/session/prompt_complete') return;
+    if (params.stopReason === 'cancelled') turns.ended('interrupted');
+    else if (params.stopReason === 'end_turn') turns.ended('finished', this.reply);
+    else turns.ended('failed', asString(params.agentResult) ?? String(params.stopReason).replaceAll('_', ' '));
+  }
+
+  /** After `/new` or `/resume`, the first that we hear of the other conversation is that it works. */
+  private takeActivity({ sessionId, activity }: JsonObject): void {
+    const { turns } = this;
+    if (sessionId === this.sessionId) return activity === 'idle' ? turns.ended('finished', this.reply) : undefined;
+    if (activity !== 'working' || turns.isWorking || !this.isLoaded) return;
+    this.sessionId = String(sessionId);
+    turns.prompted('', { id: this.sessionId, path: null });
+    this.load().catch(() => turns.lost());
+  }
+}

@@ -1,0 +1,9 @@
+import { conforms } from '../support/conformance';
+
+conforms('claude', 'terminal', { hasNoOwnHook: true });
+conforms('codex', 'terminal', { hasNoOwnHook: true });
+conforms('opencode', 'terminal', { model: 'mock/m2', effort: 'high' });
+conforms('pi', 'terminal', { model: 'mock/m2', effort: 'high' });
+conforms('omp', 'terminal', { model: 'mock/m2', effort: 'high' });
+conforms('copilot', 'terminal', { model: 'm2', lacks: ['fork'] });
+conforms('grok', 'terminal', { model: 'm2', approveKey: '3' });

@@ -1,0 +1,142 @@
+import assert from 'node:assert/strict';
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { followChat } from '../support/chat';
+import { SETTINGS } from '../support/conformance';
+import { addOtherAgents } from '../support/otherAgents';
+import { until } from '../support/until';
+import { useWorld, writeFile } from '../support/world';
+
+suite('agents of several kinds', () => {
+  const t = useWorld();
+  const refuses = async (running, pattern) =>
+    assert.match(await running.then(({ code, err }) => `${code} ${err}`), new RegExp(`^1 [^]*${pattern.source}`));
+  const start = async (agent, name, ...args) =>
+    (await t.shell.json('vspawn', ['--yes', '--agent', agent, '--name', name, '--wait', ...args, 'hello'])).session;
+  setup(async () => {
+    addOtherAgents(t.world);
+    await t.world.configure(SETTINGS);
+  });
+
+  test('a chain of Claude Code, Codex, OpenCode and Pi passes a message along, and the answer comes back', async () => {
+    const { world, shell } = t;
+    const chain = ['claude', 'codex', 'opencode', 'pi'];
+    world.configureAgents({ claudeAllows: ['Bash(vtell:*)'] });
+    for (const agent of chain) await start(agent, `the ${agent}`);
+    world.model.follow(({ prompt }) => {
+      const [, next, rest] = /^pass to (\w+) ?(.*)/.exec(prompt) ?? [];
+      return next && `run: vtell 'the ${next}' --wait '${rest ? `pass to ${rest}` : 'say: the secret is 42'}'`;
+    });
+    const { reply } = await shell.json('vtell', ['the claude', '--wait', `pass to ${chain.slice(1).join(' ')}`]);
+    assert.match(reply, /^(Tool said: [^]*){3}the secret is 42/);
+    const senderOf = async (agent) =>
+      (await shell.json('vrefer', [`the ${agent}`])).messages.findLast(({ from }) => from).from.agent;
+    assert.deepEqual(await Promise.all(chain.map(senderOf)), [null, 'claude', 'codex', 'opencode']);
+  });
+
+  test('a model, effort or mode that an agent lacks is refused before anything exists', async () => {
+    const { shell } = t;
+    const spawn = (agent, ...args) => shell.run('vspawn', ['--yes', '--agent', agent, ...args, 'hello']);
+    for (const agent of ['opencode', 'pi', 'omp', 'grok'])
+      await refuses(spawn(agent, '--model', 'nonesuch'), /has no model "nonesuch". Choose one of: .*m2/);
+    for (const agent of ['opencode', 'pi', 'omp', 'copilot', 'grok', 'kiro'])
+      await refuses(spawn(agent, '--effort', 'heroic'), /has no effort "heroic"/);
+    await refuses(spawn('nobody'), /cannot start an agent called "nobody".*kiro, mine/);
+    await refuses(spawn('mine', '--view', 'terminal'), /only in the chat view/);
+    await refuses(spawn('kiro', '--plan-execute'), /Kiro can take part in a workflow only in the chat view/);
+    assert.equal((await shell.json('vstat')).sessions.length, 1);
+  });
+
+  test("a terminal that tells us nothing gets its task, is unknown with the reason, and refuses messages: Kiro's, and that of a Grok with the user's own options", async () => {
+    const { world, shell } = t;
+    await world.configure({ agents: { grok: { args: ['--no-plan'] } } });
+    for (const agent of ['kiro', 'grok']) {
+      const { id } = await shell.spawn(agent, `--a task for ${agent}`);
+      await until('the task', () => world.model.requests.some(({ prompt }) => prompt === `--a task for ${agent}`));
+      assert.match(
+        (await shell.reaches(id, { state: 'unknown', reason: 'no-signal', queued: 0 })).detail,
+        /tells us nothing/,
+      );
+      await refuses(shell.run('vtell', [id, 'hi']), /no safe way in/);
+      await world.velaJson(['sessions', 'stop', id]);
+      await refuses(shell.run('vtell', [id, 'hi']), /no safe way in/);
+      await shell.reaches(id, { live: false });
+    }
+    await world.velaJson(['import']);
+    const [{ session }] = (await shell.json('vsearch', ['"task for kiro"'])).results;
+    await world.terminal(['continue', session.id]).shows('Kiro has 2 messages');
+  });
+
+  test('doctor shows each route, and a version that we do not know is unknown with a reason', async () => {
+    const { world, shell } = t;
+    const old = writeFile(
+      join(world.folder, 'old-pi'),
+      '#!/bin/sh\n[ "$1" = --version ] && exec echo 0.9.0\nexec cat\n',
+      0o755,
+    );
+    await world.configure({ agents: { ...SETTINGS.agents, pi: { executable: old } } });
+    const { id } = await shell.spawn('pi', 'hello');
+    const { agents } = await world.velaJson(['doctor']);
+    assert.deepEqual(
+      agents.map(({ name, version, state, delivery }) => [name, version, state, delivery].join(' | ')),
+      [
+        'claude | 2.1.358 | its program status reports | its inbox socket',
+        'codex | 0.177.4 | its program status reports | its app-server',
+        'opencode | 1.19.5 | our plugin | our plugin',
+        'pi | 0.9.0 |  | our plugin',
+        'omp | 18.2.3 | our plugin | our plugin',
+        'copilot | 1.0.102 | our plugin | our plugin',
+        'grok | 1.0.41 | its leader | its leader',
+        'kiro | 2.16.0 |  | ',
+        'mine |  |  | ',
+      ],
+    );
+    assert.deepEqual(
+      [agents[3].reading, /may show as unknown/.test(agents[3].problem)],
+      [join(world.home, '.pi/agent'), true],
+    );
+    assert.match(
+      (await shell.reaches(id, { state: 'unknown', reason: 'no-signal', queued: 1 })).detail,
+      /version other than \^1\.11/,
+    );
+  });
+
+  for (const agent of ['pi', 'opencode', 'copilot', 'grok'])
+    test(`what a person types is followed, also into a new conversation, and a message leaves their draft alone: ${agent}`, async () => {
+      const { world, shell } = t;
+      const { id, conversationId } = await start(agent, 'typed into');
+      const terminal = world.terminal(['continue', id]);
+      await terminal.shows('Reply: hello');
+      await terminal.say('/new');
+      await until('an empty screen', () => !terminal.text().includes('Reply: hello'));
+      await terminal.say('hold: typed');
+      await shell.reaches(id, { state: 'working' });
+      world.model.release('typed');
+      await shell.answer(id, /Released typed/);
+      assert.notEqual((await shell.reaches(id, { state: 'waiting' })).conversationId, conversationId);
+      terminal.type('half a draft');
+      await terminal.shows('half a draft');
+      assert.equal((await shell.json('vtell', [id, '--wait', 'a report'])).reply, 'Reply: a report');
+      await terminal.shows('Reply: a report');
+      await terminal.shows('half a draft');
+    });
+
+  test("a chat's pickers and /btw work over RPC and ACP, and an erased chat leaves no transcript of ours", async () => {
+    const { world, shell } = t;
+    for (const agent of ['pi', 'mine']) {
+      const { id } = await start(agent, agent, '--view', 'chat');
+      const chat = await followChat(world, id);
+      chat.act({ type: 'choose', picker: 'model', option: 'mock/m2' });
+      await until('the choice', () => chat.view.state.model.current === 'mock/m2');
+      await shell.json('vtell', [id, '--wait', 'think: pondering']);
+      assert.equal(world.model.requests.at(-1).body.model, 'm2');
+      await chat.item({ kind: 'reasoning', text: 'pondering', status: 'done' });
+      chat.act({ type: 'aside', question: 'What came first?' });
+      await chat.item({ kind: 'aside', status: 'done', text: /^Answer to "What came first\?"/ });
+      await world.velaJson(['sessions', 'delete', id]);
+      if (agent === 'mine') assert.match(readFileSync(world.paths.transcript(id), 'utf8'), /Thought it over/);
+      await world.velaJson(['sessions', 'erase', id]);
+      await until('the transcript to go', () => !existsSync(world.paths.transcript(id)));
+    }
+  });
+});
