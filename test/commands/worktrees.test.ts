@@ -167,7 +167,7 @@ suite('worktrees', () => {
   });
 
   test('one that the server was killed while making is made anew, once', async () => {
-    const { world, shell } = t;
+    const { world } = t;
     const gate = join(world.folder, 'gate');
     world.commit({ 'a.txt': 'whole\n', '.gitattributes': '*.txt filter=slow' });
     git('config', 'filter.slow.smudge', `[ -e ${gate} ] || { touch ${gate}; sleep 600; }; cat`);
