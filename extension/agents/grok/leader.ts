@@ -13,6 +13,7 @@ import type { Turns } from '../turns';
 
 const FIRST_RETRY_MS = 30;
 const LAST_RETRY_MS = 1000;
+const REFUSAL_MS = 2000;
 const INTERJECT = { method: '_x.ai/interject', field: 'text' };
 
 export const QUIRKS: Quirks = {
@@ -71,12 +72,12 @@ export class LeaderRoute implements Route {
     readLines(child.stdout, (line) => acp.take(asObject(parseJson(line))));
     await acp.initialize();
     this.acp = acp;
-    await retry(() =>
-      this.load().then(
-        () => true,
-        () => false,
-      ),
-    );
+    // A load that came before the interface's own would start the conversation a second time.
+    await retry(async () => {
+      const { sessions } = asObject((await acp.request('_x.ai/sessions/list', {})).result);
+      return asObjects(sessions).some(({ sessionId, resident }) => sessionId === this.sessionId && resident === true);
+    });
+    await this.load();
     // A leader passes over the interface's options for these.
     for (const [configId, value] of Object.entries({ model: launch.model, reasoning_effort: launch.effort }))
       if (value !== null)
@@ -89,8 +90,8 @@ export class LeaderRoute implements Route {
     if (!acp) throw new Error("Grok Build's leader does not answer");
     if (delivery.steer && this.turns.isWorking && delivery.images.length === 0)
       await acp.request(INTERJECT.method, { sessionId, [INTERJECT.field]: wholeText(delivery) });
-    // Its answer comes only with the end of the turn, of which we hear anyway.
-    else acp.request('session/prompt', promptOf(sessionId, delivery, QUIRKS)).catch(() => undefined);
+    // Only a refusal comes at once. The answer comes with the end of the turn, of which we hear anyway.
+    else await Promise.race([acp.request('session/prompt', promptOf(sessionId, delivery, QUIRKS)), sleep(REFUSAL_MS)]);
   }
 
   interrupt(): void {
