@@ -42,11 +42,14 @@ export const grokDriver: Driver = {
     const { resume, fork, task } = launch;
     const conversationId = resume !== null && !fork ? resume : randomUUID();
     const args = [
-      ...[...launch.args, ...chosen(launch), ...optional('--resume', resume), ...(fork ? ['--fork-session'] : [])],
+      ...[...launch.args, ...optional('--resume', resume), ...(fork ? ['--fork-session'] : [])],
       ...optional('--session-id', conversationId === resume ? null : conversationId),
     ];
     if (!(await canLead(launch)))
-      return { conversationId, args: [...args, ...(task === null ? [] : ['--verbatim', '--', task])] };
+      return {
+        conversationId,
+        args: [...args, ...chosen(launch), ...(task === null ? [] : ['--verbatim', '--', task])],
+      };
     const route = new LeaderRoute(launch, grants, turns, conversationId);
     route.join().catch(() => turns.lost());
     return { args: [...args, '--leader', '--leader-socket', grants.socket], conversationId, route, sendsTask: true };

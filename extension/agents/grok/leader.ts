@@ -78,7 +78,7 @@ export class LeaderRoute implements Route {
       return asObjects(sessions).some(({ sessionId, resident }) => sessionId === this.sessionId && resident === true);
     });
     await this.load();
-    // A leader passes over the interface's options for these.
+    // Given as options, the interface of a leader would save these as the user's defaults.
     for (const [configId, value] of Object.entries({ model: launch.model, reasoning_effort: launch.effort }))
       if (value !== null)
         await acp.request('session/set_config_option', { sessionId: this.sessionId, configId, value });
