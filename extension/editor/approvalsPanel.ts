@@ -4,6 +4,7 @@ import type { Approval } from '../protocol/approval';
 import { FromApprovals, type ToApprovals } from '../protocol/webview';
 import type { Connection } from './connection';
 import { showFailure } from './notices';
+import { agentChoices } from './pickers';
 import type { SessionModel } from './sessionModel';
 import { loadPage } from './webviewPage';
 
@@ -71,8 +72,8 @@ export class ApprovalsPanel implements vscode.Disposable {
   }
 
   private post(): void {
-    const { approvals, agents } = this.model;
-    const message: ToApprovals = { approvals, agents: agents.filter(({ canStart }) => canStart), opened: this.opened };
+    const { model, opened } = this;
+    const message: ToApprovals = { approvals: model.approvals, agents: agentChoices(model), opened };
     void this.tab?.webview.postMessage(message);
   }
 

@@ -1,6 +1,7 @@
 import { homedir } from 'node:os';
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
+import { asObject } from '../platform/json';
 import type { SessionStatus, View } from '../protocol/session';
 import { shortId, statistics } from '../protocol/wording';
 import { stateIcon, stateText } from './appearance';
@@ -45,12 +46,18 @@ export async function pickSession(sessions: SessionStatus[], title: string): Pro
   )?.session;
 }
 
+/** The agents that we know, then the user's own. */
+export function agentChoices({ agents }: SessionModel): { name: string; title: string }[] {
+  const own = Object.entries(asObject(vscode.workspace.getConfiguration('vela').get('agents')))
+    .filter(([name, settings]) => asObject(settings).acp && !agents.some((agent) => agent.name === name))
+    .map(([name]) => ({ name, title: name }));
+  return [...agents, ...own];
+}
+
 /** An agent's name, or null for a plain shell. */
 export async function pickAgent(model: SessionModel, view?: View): Promise<string | null | undefined> {
   const items = [
-    ...model.agents
-      .filter(({ canStart }) => canStart)
-      .map(({ name, title }) => ({ agent: name, label: `$(sparkle) ${title}` })),
+    ...agentChoices(model).map(({ name, title }) => ({ agent: name, label: `$(sparkle) ${inertLabel(title)}` })),
     ...(view
       ? []
       : [

@@ -25,7 +25,7 @@ export class SessionModel {
   worktrees: Worktree[] = [];
   workflows: WorkflowStatus[] = [];
   approvals: Approval[] = [];
-  agents: { name: string; title: string; canStart: boolean }[] = [];
+  agents: { name: string; title: string; isHostedWhenTyped: boolean }[] = [];
   isLoaded = false;
   private readonly sessions = new Map<string, SessionStatus>();
 

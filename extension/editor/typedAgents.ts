@@ -10,7 +10,7 @@ export const hostsTypedAgents = (): boolean =>
 export function offerHosting(model: SessionModel, memory: vscode.Memento): vscode.Disposable {
   return vscode.window.onDidStartTerminalShellExecution(async ({ execution }) => {
     const [program, ...args] = execution.commandLine.value.trim().split(/\s+/);
-    const agent = model.agents.find(({ name, canStart }) => canStart && name === program);
+    const agent = model.agents.find(({ name, isHostedWhenTyped }) => isHostedWhenTyped && name === program);
     const isQuestion = args.some((arg) => /^(-[phvV]|--(print|help|version)|exec)$/.test(arg));
     if (!agent || isQuestion || process.platform === 'win32' || hostsTypedAgents() || memory.get(OFFERED)) return;
     await memory.update(OFFERED, true);

@@ -49,7 +49,7 @@ export type Notice = z.infer<typeof Notice>;
 export const WindowEvent = z.discriminatedUnion('type', [
   z.object({
     type: z.literal('hello'),
-    agents: z.array(z.object({ name: z.string(), title: z.string(), canStart: z.boolean() })),
+    agents: z.array(z.object({ name: z.string(), title: z.string(), isHostedWhenTyped: z.boolean() })),
     /** Variables that a terminal must not inherit from whatever started the editor. */
     identityVariables: z.array(z.string()),
     /** The tabs that this workspace had last. */

@@ -15,7 +15,11 @@ export function feedWindow(host: Host, state: WindowState, send: (event: WindowE
 
   send({
     type: 'hello',
-    agents: drivers.map(({ name, title }) => ({ name, title, canStart: true })),
+    agents: drivers.map((driver) => ({
+      name: driver.name,
+      title: driver.title,
+      isHostedWhenTyped: driver.isInteractive !== undefined,
+    })),
     identityVariables: readers.flatMap(({ conversationVariable }) => conversationVariable ?? []),
     tabs: windows.savedTabs(state.workspace),
     ids: sessions.all().map(({ id }) => id),

@@ -1,7 +1,9 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { toolListing } from '../../extension/commands/tools';
 import { Settings } from '../../extension/protocol/settings';
+import { APPROVED_TOOLS } from '../../extension/protocol/variables';
 import { root, useWorld } from '../support/world';
 
 const read = (file) => readFileSync(join(root, file), 'utf8');
@@ -17,11 +19,28 @@ suite('the documentation', () => {
 
   test('every option in a synopsis is in the real help', async () => {
     const synopses = [...read('docs/commands.md').matchAll(/^`(v[a-z]+) .*$/gm)];
-    assert.equal(synopses.length, 7);
+    assert.equal(synopses.length, 8);
     for (const [line, name] of synopses) {
       const { out } = await t.shell.run(name, ['--help']);
       for (const [option] of line.matchAll(/--[a-z-]+/g)) assert.ok(out.includes(`${option} `), `${name} ${option}`);
     }
+  });
+
+  test('every setting and every MCP tool has its row', () => {
+    const { properties } = JSON.parse(read('package.json')).contributes.configuration;
+    const rows = read('docs/settings.md').split('\n');
+    for (const [, group, name] of Object.keys(properties).map((key) => /^(.*)(\.\w+)$/.exec(key)))
+      assert.ok(
+        rows.some((row) => row.startsWith(`| \`${group}.`) && row.includes(`${name}\``)),
+        group + name,
+      );
+    const tools = [...read('docs/mcp.md').matchAll(/^\| `(\w+)` .* (yes|no) +\|$/gm)];
+    assert.deepEqual(
+      tools.map(([, name, approved]) => [name, approved === 'yes']).sort(),
+      toolListing()
+        .map(({ name }) => [name, APPROVED_TOOLS.includes(String(name))])
+        .sort(),
+    );
   });
 
   test("the server's defaults are those that VS Code shows", () => {
