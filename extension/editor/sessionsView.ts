@@ -1,4 +1,5 @@
 import { basename } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import { isWithin } from '../platform/paths';
 import { plural } from '../platform/plainText';
@@ -16,6 +17,7 @@ const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
 const MORE = 'more ';
 /** It has no arguments, because VS Code drops a click on a command that has some if the row has just been refreshed. */
 const ACTIVATE = { command: 'vela.activateRow', title: 'Open' };
+const REFRESH = { lookMs: 20, limitMs: 10_000 };
 const CLOCK_MS = 60_000;
 const GROUPS = {
   history: { label: 'History', icon: 'history' },
@@ -45,7 +47,7 @@ export class SessionsView implements vscode.TreeDataProvider<string>, vscode.Dis
       new vscode.Disposable(() => clearInterval(clock)),
       model.changed.subscribe((changes) => this.take(changes)),
       model.workChanged.subscribe((what) => (what === 'approvals' ? this.take([]) : this.rebuild())),
-      vscode.commands.registerCommand(ACTIVATE.command, () => this.activate(this.view.selection[0])),
+      vscode.commands.registerCommand(ACTIVATE.command, async () => this.activate(await this.selected())),
     );
   }
 
@@ -86,6 +88,13 @@ export class SessionsView implements vscode.TreeDataProvider<string>, vscode.Dis
 
   private get layout(): Layout {
     return (this.cached ??= layOut(this.model.all(), this.model, (session) => this.rankOf(session), isProjectHere));
+  }
+
+  /** While the tree is being refreshed, VS Code says that nothing is selected. */
+  private async selected(): Promise<string | undefined> {
+    for (let waitedMs = 0; this.view.selection.length === 0 && waitedMs < REFRESH.limitMs; waitedMs += REFRESH.lookMs)
+      await sleep(REFRESH.lookMs);
+    return this.view.selection[0];
   }
 
   private activate(node: string | undefined): void {

@@ -162,7 +162,7 @@ suite('the chat panel in VS Code', function () {
     await eventually(() => assert.equal(readFileSync(file, 'utf8'), 'the new way\n'));
     await chat.entry('tool', 'Edit').locator('.line.added').waitFor();
 
-    const output = chat.entry('tool', 'Read').locator('.output', { hasText: 'the old way' });
+    const output = chat.entry('tool', 'Read: notes.txt').locator('.output', { hasText: 'the old way' });
     await chat.composer.press('Control+o');
     await output.waitFor();
     await window.page.keyboard.press('Control+o');
