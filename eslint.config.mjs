@@ -10,19 +10,20 @@ const ROWS = [
   ['conversations'],
   ['sessions'],
   ['search', 'history', 'mailbox'],
-  ['jobs'],
+  ['jobs', 'knowledge', 'schedules'],
   ['worktrees'],
   ['workflows'],
   ['spawning'],
   ['commands'],
   ['server'],
 ];
-const FOLDERS = [...ROWS.flat(), 'runner', 'supervisor', 'editor', 'cli', 'webview-ui'];
+const FOLDERS = [...ROWS.flat(), 'runner', 'supervisor', 'graph', 'editor', 'cli', 'webview-ui'];
 
 const MAY_IMPORT = {
   ...Object.fromEntries(ROWS.flatMap((row, index) => row.map((folder) => [folder, ROWS.slice(0, index).flat()]))),
   runner: ['platform', 'protocol', 'agents'],
   supervisor: ['platform', 'protocol'],
+  graph: ['platform', 'protocol'],
   editor: ['platform', 'protocol'],
   cli: ['platform', 'protocol'],
   'webview-ui': ['platform', 'protocol'],

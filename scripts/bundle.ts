@@ -76,6 +76,8 @@ export async function bundleAll(): Promise<void> {
     ),
     bundle('runner', 'extension/runner/main.ts'),
     bundle('supervisor', 'extension/supervisor/main.ts'),
+    bundle('graph', 'extension/graph/main.ts'),
+    bundle('markdown', 'extension/knowledge/markdown.ts'),
     bundle('client', 'cli/client.ts'),
     bundle('mcp', 'cli/mcp.ts'),
     bundle('hook', 'cli/hook.ts'),

@@ -22,6 +22,7 @@ function installOnce(name: string, install: (cwd: string) => void): string {
 
 export function installAgents(): void {
   installOnce('agents', (cwd) => run('npm', ['ci', ...QUIET], { cwd }));
+  installOnce('codegraph', (cwd) => run('npm', ['ci', '--ignore-scripts', ...QUIET], { cwd }));
   const hasSandbox =
     process.platform !== 'linux' || (systemProgram('bwrap', 'bubblewrap') && systemProgram('socat', 'socat'));
   if (!hasSandbox) console.log("Claude Code's sandbox needs bubblewrap and socat, so its test will fail without them.");

@@ -8,11 +8,18 @@ import type { JobNotices } from '../jobs/jobNotices';
 import type { Jobs } from '../jobs/jobs';
 import type { JobStore } from '../jobs/jobStore';
 import type { JobWatcher } from '../jobs/jobWatcher';
+import type { Graphs } from '../knowledge/graphs';
+import type { ReadDocument } from '../knowledge/loadMarkdown';
+import type { Memories } from '../knowledge/memories';
+import type { Notes } from '../knowledge/notes';
+import type { Reviews } from '../knowledge/reviews';
+import type { Vaults } from '../knowledge/vaults';
 import type { Drafts } from '../mailbox/drafts';
 import type { Mailbox } from '../mailbox/mailbox';
 import type { Receipts } from '../mailbox/receipts';
 import type { Paths } from '../platform/paths';
 import type { ServerInfo } from '../protocol/methods';
+import type { Schedules } from '../schedules/schedules';
 import type { Search } from '../search/search';
 import type { Approvals } from '../sessions/approvals';
 import type { Callers } from '../sessions/callers';
@@ -33,11 +40,22 @@ import type { WorkflowStore } from '../workflows/workflowStore';
 import type { Overview } from '../worktrees/overview';
 import type { Review } from '../worktrees/review';
 import type { Setups } from '../worktrees/setups';
+import type { Starter } from '../worktrees/starter';
 import type { Worktrees } from '../worktrees/worktrees';
 import type { WorktreeStore } from '../worktrees/worktreeStore';
 
+export interface KnowledgeHost {
+  graphs: Graphs;
+  memories: Memories;
+  reviews: Reviews;
+  vaults: Vaults;
+  notes: Notes;
+  readDocument: ReadDocument;
+  schedules: Schedules;
+}
+
 /** The parts of a running server that commands work with. */
-export interface Host {
+export interface Host extends KnowledgeHost {
   info: ServerInfo;
   paths: Paths;
   store: Store;
@@ -75,6 +93,7 @@ export interface Host {
   workflowStore: WorkflowStore;
   workflows: Workflows;
   spawns: Spawns;
+  starter: Starter;
   /** Ends a headless server once the current answer is out. */
   quit(): void;
 }

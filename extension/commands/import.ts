@@ -4,11 +4,9 @@ import { plainText, plural } from '../platform/plainText';
 import { existingFolder, projectOf } from '../sessions/projects';
 import { velaCommand } from './command';
 import { flag } from './parameters';
+import { showProgress } from './progress';
 
-const TERMINAL_PROGRESS_MS = 200;
-const LOG_PROGRESS_MS = 3000;
 const MAX_SKIPPED_SHOWN = 20;
-const CLEAR_LINE = '\r\x1b[K';
 
 export const importHistory = velaCommand({
   name: 'vela import',
@@ -21,10 +19,7 @@ export const importHistory = velaCommand({
     const { history, indexer, conversations } = host;
     const project = all ? undefined : await projectOf(await existingFolder(request.cwd));
     let progress = (): string => 'Looking for conversations';
-    const timer = setInterval(
-      () => context.note(request.interactive ? `${CLEAR_LINE}${progress()}` : `${progress()}\n`),
-      request.interactive ? TERMINAL_PROGRESS_MS : LOG_PROGRESS_MS,
-    );
+    const stopProgress = showProgress(context, () => progress());
     try {
       const { taken, excluded } = await history.import(project, request.env);
       const read = (): Conversation[] => [...taken].flatMap((number) => conversations.get(number) ?? []);
@@ -50,8 +45,7 @@ export const importHistory = velaCommand({
         skipped,
       };
     } finally {
-      clearInterval(timer);
-      if (request.interactive) context.note(CLEAR_LINE);
+      stopProgress();
     }
   },
 

@@ -1,5 +1,6 @@
 import type { Environment } from '../platform/environment';
 import { parentStopping } from '../protocol/errors';
+import type { SessionRecord } from '../sessions/sessions';
 import type { Context } from './command';
 
 /**
@@ -11,3 +12,7 @@ export async function requesterEnvironment({ host, caller, request, sandboxed }:
   if (sandboxed) throw parentStopping();
   return request.env;
 }
+
+/** The same for a `vela` subcommand, which may be run outside any session. */
+export const environmentOfAnyone = async (context: Context<SessionRecord | undefined>): Promise<Environment> =>
+  context.caller ? requesterEnvironment({ ...context, caller: context.caller }) : context.request.env;

@@ -8,10 +8,12 @@ import type { CommandRequest } from '../protocol/command';
 import { usage } from '../protocol/errors';
 import { READING_TOOLS } from '../protocol/variables';
 import type { Command } from './command';
+import { addSchedule, listSchedules, removeSchedule, runSchedule } from './schedule';
 import { listSessions } from './sessions/reading';
 import { switchTo } from './sessions/running';
 import { deleteSessions, restore } from './sessions/shelving';
 import { ACTIONS, vflow } from './vflow';
+import { QUERY_NAMES, vkb } from './vkb';
 import { vopen } from './vopen';
 import { vrefer } from './vrefer';
 import { vrun } from './vrun';
@@ -140,6 +142,22 @@ const tools: Tool[] = [
       action === 'report'
         ? callOf(vtell, { report: true, round, session: 'planner', message })
         : callOf(vflow, { action, id, round, message }),
+  ),
+  tool(
+    'kb',
+    'Read the code graph, memories and notes. args: words; symbol [depth]; two symbols; a path; vault, path.',
+    { query: z.enum(QUERY_NAMES), args: z.optional(z.array(z.string())) },
+    ({ query, args }) => callOf(vkb, { query, operands: args }),
+  ),
+  tool(
+    'schedule',
+    'Run a prompt at cron times, only if the user asks.',
+    { action: z.enum(['add', 'list', 'remove', 'run']), name: text, cron: text, prompt: text, agent: text },
+    ({ action, ...input }) =>
+      callOf({ add: addSchedule, list: listSchedules, remove: removeSchedule, run: runSchedule }[action], {
+        ...input,
+        schedule: input.name,
+      }),
   ),
   tool('open', "Open files (path[:line]) or URLs in the user's editor.", { targets: z.array(z.string()) }, (input) =>
     callOf(vopen, input),

@@ -77,6 +77,7 @@ export class Mailbox {
     const { store, mail, sessions, catalogue } = this.parts;
     const { id, to, text, images, steer, isAwaited = false } = letter;
     if (this.has(letter)) return;
+    if (to.kind === 'dreaming') throw errors.isAReview(catalogue.nameOf(to));
     if (mail.to(to.id).length >= MAX_QUEUED) throw errors.queueFull(catalogue.nameOf(to), MAX_QUEUED);
     const from = letter.from && { id: letter.from.id, name: catalogue.nameOf(letter.from), agent: letter.from.agent };
     const author = sessions.agentOver(letter.from);

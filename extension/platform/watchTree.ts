@@ -24,6 +24,7 @@ export class TreeWatch implements Disposable {
     private readonly root: string,
     private readonly depth: number,
     private readonly onFile: (path: string) => void,
+    private readonly mayEnter: (folder: string) => boolean = () => true,
   ) {
     this.rootWatch = watchFolder(root, (name) =>
       this.noticed(name === undefined ? root : join(root, name), name === undefined ? 0 : 1, true),
@@ -55,7 +56,7 @@ export class TreeWatch implements Disposable {
   }
 
   private async walk(folder: string, level: number): Promise<void> {
-    if (this.isDisposed) return;
+    if (this.isDisposed || !this.mayEnter(folder)) return;
     // Watch first, so that nothing falls between the listing and the watch.
     if (watchesEachFolder ? level > 0 : level === 0 && this.depth > 0) this.watch(folder, level);
     const entries = await readdir(folder, { withFileTypes: true }).catch((error: unknown) => {

@@ -1,4 +1,5 @@
 import * as z from 'zod/mini';
+import { ScheduleWish } from './schedule';
 import { View } from './session';
 import { ProposedTask, WorktreeMode } from './workflow';
 
@@ -47,6 +48,7 @@ export const Subject = z.discriminatedUnion('kind', [
     steer: z.boolean(),
     isAwaited: z.boolean(),
   }),
+  z.object({ kind: z.literal('schedule'), wish: ScheduleWish }),
   z.object({ kind: z.literal('open'), url: z.string() }),
 ]);
 export type Subject = z.infer<typeof Subject>;

@@ -344,6 +344,78 @@ export const outOfRounds = (limit: number): UserError =>
 export const workflowUnfinished = (id: string, standing: string): UserError =>
   new UserError('workflow-unfinished', `The workflow is ${standing}. See "vflow status ${id.slice(0, 8)}".`);
 
+// The code graph
+
+export const noIndex = (project: string): UserError =>
+  new UserError('no-index', `${project} has no code index. The user turns it on with "vela kb enable", or in the Knowledge view. Memories and notes work without it.`);
+
+export const cannotInstallGraph = (wanted: string, cause: string): UserError =>
+  new UserError('no-codegraph', `${wanted} could not be installed (${cause}). Put its "codegraph" command on PATH, and enable indexing again.`);
+
+export const graphMissing = (bundle: string): UserError =>
+  new UserError('no-codegraph', `The code graph's program has gone from ${bundle}. Run "vela kb enable" again.`);
+
+export const graphDied = (how: string): UserError =>
+  new UserError('graph-died', `The code graph's process has died (${how}). The next code query starts it again; memories and notes work without it.`);
+
+export const graphFailed = (problem: string): UserError =>
+  new UserError('graph-failed', `The code graph failed (${problem}). "vela kb disable", then "vela kb enable", builds it anew.`);
+
+export const unknownSymbol = (reference: string): UserError =>
+  new UserError('unknown-symbol', `The code graph has no symbol "${reference}". Find its id with "vkb search".`);
+
+export const ambiguousSymbol = (reference: string, candidates: string[]): UserError =>
+  new UserError('ambiguous-symbol', `"${reference}" names several symbols. Use one of these ids:${list(candidates)}`);
+
+// Memories and notes
+
+export const unknownMemory = (id: string): UserError =>
+  new UserError('unknown-memory', `There is no memory "${id}". Find its id with "vkb memories".`);
+
+export const invalidMemory = (problem: string): UserError =>
+  new UserError('invalid-memory', `The memory was not saved: ${problem}.`);
+
+export const cannotReview = (name: string, reason: string): UserError =>
+  new UserError('cannot-review', `"${name}" cannot be reviewed: ${reason}.`);
+
+export const invalidReview = (problem: string): UserError =>
+  new UserError('invalid-review', `the agent's answer was refused, since ${problem}`);
+
+export const reviewFailed = (problem: string): UserError =>
+  new UserError('review-failed', `The review has changed nothing: ${problem.replace(/\.$/, '')}. Run it again, or choose another --agent.`);
+
+export const isAReview = (name: string): UserError =>
+  new UserError('read-only', `"${name}" is a review, which has no conversation. "vkb memories" finds what it saved.`);
+
+export const unknownVault = (reference: string, ids: string[]): UserError =>
+  new UserError('unknown-vault', `There is no vault "${reference}". ${ids.length > 0 ? `Choose one of: ${ids.join(', ')}.` : 'Add one with "vela kb add-vault <folder>".'}`);
+
+export const unknownNote = (vault: string, path: string): UserError =>
+  new UserError('unknown-note', `The vault ${vault} has no note "${path}". Find its path with "vkb notes".`);
+
+export const outsideVault = (path: string): UserError =>
+  new UserError('outside-vault', `"${path}" leads out of the vault, so it is not read. Give a path inside it.`);
+
+export const unreadableNote = (path: string, cause: string): UserError =>
+  new UserError('unreadable-note', `"${path}" cannot be read (${cause}).`);
+
+// Schedules
+
+export const invalidCron = (expression: string, problem: string): UserError =>
+  new UserError('usage', `"${expression}" is not a usable cron expression: ${problem}. Quote it, as in "30 9 * * 1-5" for weekdays at 9:30.`, EXIT.usage);
+
+export const unknownSchedule = (reference: string): UserError =>
+  new UserError('unknown-schedule', `There is no schedule "${reference}". See "vela schedule list".`);
+
+export const ambiguousSchedule = (reference: string, candidates: string[]): UserError =>
+  new UserError('ambiguous-schedule', `"${reference}" matches several schedules. Use an id:${list(candidates)}`);
+
+export const stillRunning = (name: string, session: string): UserError =>
+  new UserError('still-running', `The last run of "${name}" has not finished. Wait for it, or end it with "vela sessions stop ${session}".`);
+
+export const notFromSandbox = (what: string): UserError =>
+  new UserError('sandboxed', `A sandboxed agent may not ${what}. Ask the user to.`);
+
 // People and windows
 
 export const noWindow = (): UserError =>

@@ -2,6 +2,8 @@ import * as z from 'zod/mini';
 import { Subject } from './approval';
 import { Origin, RequestId, Variables } from './command';
 import { Reading } from './conversation';
+import { graphQueries, Relation } from './graph';
+import { Memory, MemoryHits, NoteHits, ReviewStatus } from './knowledge';
 import { Image, QueuedMessage } from './mail';
 import { Appearance } from './runner';
 import { SearchResults } from './search';
@@ -106,6 +108,18 @@ export const methods = {
     params: z.object({ id: z.string(), original: z.nonoptional(ChangedFile.shape.original) }),
     result: z.object({ bytes: z.string() }),
   },
+  /** One step from a symbol of the checkout that holds `cwd`. */
+  'graph.walk': {
+    params: z.object({ cwd: z.string(), id: z.string(), relation: Relation }),
+    result: z.object({ ...graphQueries.walk.result.shape, checkout: z.string() }),
+  },
+  'graph.search': {
+    params: z.object({ cwd: z.string(), query: z.string() }),
+    result: z.object({ ...graphQueries.search.result.shape, checkout: z.string() }),
+  },
+  'knowledge.search': { params: z.object({ query: z.string() }), result: z.object({ memories: MemoryHits, notes: NoteHits }) },
+  'memories.read': { params: z.object({ id: z.string() }), result: Memory },
+  'reviews.read': { params: z.object({ session: z.string() }), result: ReviewStatus },
   'drafts.get': { params: z.object({ session: z.string() }), result: z.object({ text: z.string() }) },
   'drafts.put': { params: z.object({ session: z.string(), text: z.string() }), result: nothing },
   /** Has the conversations of a window's folders found and indexed. */

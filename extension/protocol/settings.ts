@@ -49,6 +49,22 @@ export const Settings = z.object({
     z.object({ discover: z._default(z.boolean(), true), exclude: z._default(z.array(z.string()), []) }),
     {},
   ),
+  knowledge: z.prefault(
+    z.object({
+      vaults: z._default(z.array(z.string()), []),
+      graphIdleMinutes: z._default(z.number().check(z.positive(), z.maximum(10_000)), 10),
+    }),
+    {},
+  ),
+  dreaming: z.prefault(
+    z.object({
+      automatic: z._default(z.boolean(), false),
+      idleMinutes: z._default(z.number().check(z.minimum(0)), 20),
+      agent: z._default(z.string(), ''),
+      model: z._default(z.string(), ''),
+    }),
+    {},
+  ),
   trash: z.prefault(z.object({ retentionDays: z._default(z.number().check(z.minimum(0)), 30) }), {}),
   reference: z.prefault(
     z.object({

@@ -1,5 +1,8 @@
 import * as z from 'zod/mini';
 import { Approval } from './approval';
+import { GraphStatus } from './graph';
+import { MemorySummary, VaultStatus } from './knowledge';
+import { Schedule } from './schedule';
 import { SessionStatus } from './session';
 import { WorkflowStatus } from './workflow';
 import { Worktree } from './worktree';
@@ -62,6 +65,11 @@ export const WindowEvent = z.discriminatedUnion('type', [
   z.object({ type: z.literal('worktrees'), worktrees: z.array(Worktree) }),
   z.object({ type: z.literal('workflows'), workflows: z.array(WorkflowStatus) }),
   z.object({ type: z.literal('approvals'), approvals: z.array(Approval) }),
+  z.object({ type: z.literal('schedules'), schedules: z.array(Schedule) }),
+  /** The graphs of this window's folders, and the vaults. */
+  z.object({ type: z.literal('sources'), graphs: z.array(GraphStatus), vaults: z.array(VaultStatus) }),
+  /** The latest of them. */
+  z.object({ type: z.literal('memories'), memories: z.array(MemorySummary), total: z.int() }),
   z.object({ type: z.literal('notice'), notice: Notice }),
   z.object({ type: z.literal('request'), id: z.string(), request: WindowRequest }),
 ]);

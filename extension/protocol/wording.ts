@@ -1,4 +1,6 @@
 import { compact, duration, oneLine, plainText, plural } from '../platform/plainText';
+import type { GraphStatus } from './graph';
+import type { Author, VaultStatus } from './knowledge';
 import type { JobReport } from './job';
 import type { SearchResults } from './search';
 import type { Activity, Reason, SessionStatus } from './session';
@@ -72,6 +74,25 @@ export function attentionText(name: string, { turn, reason, detail }: Activity):
 
 export const statistics = (messages: number, tokens: number): string =>
   plural(messages, 'message') + (tokens > 0 ? `, ${compact(tokens)} tokens` : '');
+
+export function graphText({ state, progress, size }: GraphStatus): string {
+  const share = progress?.total ? ` ${Math.floor((progress.current / progress.total) * 100)}%` : '';
+  if (state === 'indexing') return progress ? `indexing: ${progress.phase}${share}` : 'indexing';
+  if (state === 'installing') return 'installing codegraph';
+  if (state === 'off' || state === 'failed') return state;
+  return size ? `${plural(size.files, 'file')}, ${plural(size.symbols, 'symbol')}` : 'on';
+}
+
+export const vaultText = ({ notes, pending, problem }: VaultStatus): string =>
+  [notes === null ? !problem && 'indexed at the first search' : plural(notes, 'note'), pending > 0 && 'indexing', problem]
+    .filter(Boolean)
+    .join(', ');
+
+export const REVISED_BY: Record<Author, string> = {
+  user: 'written by hand',
+  review: 'drawn by a review',
+  suggestion: 'suggested by a review',
+};
 
 export const flowText = ({ state, round }: Pick<TaskStatus, 'state' | 'round'>): string =>
   `${state.replace('_', ' ')}${round > 0 ? `, round ${round}` : ''}`;

@@ -5,13 +5,16 @@ import { readSession } from '../commands/readSession';
 import { outputText } from '../jobs/outputText';
 import { checkSize } from '../mailbox/mailbox';
 import { ifMissing } from '../platform/failures';
-import { badRequest, nothingToContinue, stillPreparing, unknownWorktree } from '../protocol/errors';
+import { badRequest, nothingToContinue, stillPreparing, isAReview, unknownSession, unknownWorktree } from '../protocol/errors';
+import { MAX_RESULTS } from '../protocol/graph';
 import type { Attachable, Method, Params, Result } from '../protocol/methods';
 import { jobOutcome } from '../protocol/wording';
 import { shellEnvironment } from '../sessions/environments';
 import { existingFolder, projectOf } from '../sessions/projects';
 import type { SessionRecord } from '../sessions/sessions';
 import { originalBytes } from '../worktrees/changes';
+
+const PICKER_LIMIT = 30;
 
 type Handlers = { [M in Method]: (params: Params<M>, host: Host) => Result<M> | Promise<Result<M>> };
 
@@ -42,6 +45,8 @@ export const handlers: Handlers = {
 
   'settings.put'(settings, host) {
     host.settings.put(settings);
+    // The settings name vaults too.
+    host.vaults.changed.emit();
     return {};
   },
 
@@ -65,6 +70,7 @@ export const handlers: Handlers = {
     const caller = await host.callers.find(origin);
     const session =
       reference === undefined ? await latestIn(origin.cwd, host) : host.catalogue.resolve(reference, caller);
+    if (session.kind === 'dreaming') throw isAReview(host.catalogue.nameOf(session));
     if (session.reason === 'preparing') throw stillPreparing(host.catalogue.nameOf(session));
     if (session.view === 'chat' && !session.host) await trustIfByHand(caller, origin.cwd, host);
     return attachable(await host.launcher.open(session, origin.env, appearance), host);
@@ -153,6 +159,25 @@ export const handlers: Handlers = {
     const worktree = worktreeStore.get(id);
     if (!worktree) throw unknownWorktree(id);
     return { bytes: (await originalBytes(worktree, original)).toString('base64') };
+  },
+
+  'graph.walk': async ({ cwd, id, relation }, { graphs }) =>
+    graphs.ask(await graphs.placeOf(cwd), 'walk', { id, relation, depth: 1, limit: MAX_RESULTS }),
+
+  'graph.search': async ({ cwd, query }, { graphs }) =>
+    graphs.ask(await graphs.placeOf(cwd), 'search', { query, limit: PICKER_LIMIT }),
+
+  'knowledge.search': async ({ query }, { memories, notes }) => ({
+    memories: memories.search(query, PICKER_LIMIT),
+    notes: await notes.search(query, PICKER_LIMIT),
+  }),
+
+  'memories.read': ({ id }, { memories }) => memories.describe(memories.require(id)),
+
+  'reviews.read'({ session }, { reviews }) {
+    const review = reviews.get(session);
+    if (!review) throw unknownSession(session);
+    return reviews.status(review);
   },
 
   'drafts.get': ({ session }, { drafts }) => ({ text: drafts.get(session) }),

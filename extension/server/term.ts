@@ -59,14 +59,14 @@ export async function serveTerm(
     });
     rmSync(startingMark(paths), { force: true });
     onReady();
-    const { sessions, history, store, jobStore, workflowStore, settings } = opened.host;
+    const { sessions, history, store, jobStore, workflowStore, schedules, settings } = opened.host;
     const isWaitingOutALimit = ({ tasks }: Workflow): boolean =>
       settings.current.workflow.retryAfterLimitMinutes > 0 && tasks.some(({ pause }) => pause);
     const timer = setInterval(() => {
       const isIdle =
         router.idleMs > IDLE_EXIT_MS &&
         history.backlog === 0 &&
-        jobStore.all().length === 0 &&
+        jobStore.all().length + schedules.all().length === 0 &&
         !sessions.all().some(({ host, reason }) => host || reason === 'preparing') &&
         !workflowStore.all().some(isWaitingOutALimit);
       if (!store.isOpen || !seat.isHeld()) finish('stepped-down');

@@ -1,4 +1,5 @@
 import type { Host } from '../commands/host';
+import { scheduleApproved } from '../commands/schedule';
 import { openApproved } from '../commands/vopen';
 import { deliverApproved } from '../commands/vtell';
 import { Conversations } from '../conversations/conversations';
@@ -48,6 +49,7 @@ import { Worktrees } from '../worktrees/worktrees';
 import { WorktreeStore } from '../worktrees/worktreeStore';
 import { FileRoute } from './fileRoute';
 import { installRuntime, pruneRuntimes } from './install';
+import { openKnowledge } from './knowledgeWiring';
 
 type Given = Pick<Host, 'paths' | 'info' | 'quit'> & { isOwner: () => boolean };
 
@@ -112,6 +114,7 @@ export async function openHost({ isOwner, ...given }: Given): Promise<{ host: Ho
     const history = owned(new History(core));
     const host: Host = {
       ...{ ...parts, history, workflows, jobDisk: parts.disk, jobWatcher: watcher },
+      ...openKnowledge({ ...parts, runtime }, owned),
       shelves: new Shelves({ ...parts, purgeIndex: (numbers) => words.purge(numbers) }),
       search: new Search({ ...core, history }),
       callers: new Callers(core),
@@ -123,12 +126,16 @@ export async function openHost({ isOwner, ...given }: Given): Promise<{ host: Ho
     };
     deliverApproved(host);
     openApproved(host);
+    scheduleApproved(host);
     new Attention({ ...core, isSupervised: (id) => workflows.supervises(id) });
     owned(new Idleness(host));
     await Promise.all([runners.recover(), shells.recover()]);
+    // Before the Trash is seen to, since an erasure takes a session's reviews along.
+    host.reviews.recover();
     for (const part of [host.stopper, dispatcher, history, host.shelves, worktrees, starter, approvals, supervision])
       part.recover();
     watcher.tick();
+    host.schedules.tick();
     owned(new FileRoute(host));
     if (sessions.live().length + jobStore.running().length === 0) await pruneRuntimes(paths, runtime);
     return { host, close };

@@ -66,6 +66,59 @@ export const MIGRATIONS: readonly string[] = [
     DELETE FROM drafts WHERE session = old.id;
   END;
 
+  CREATE TABLE schedules (id TEXT PRIMARY KEY, record TEXT NOT NULL);
+  CREATE TABLE graphs (project TEXT PRIMARY KEY, record TEXT NOT NULL);
+  CREATE TABLE reviews (id TEXT PRIMARY KEY, record TEXT NOT NULL);
+
+  CREATE TABLE memories (
+    number INTEGER PRIMARY KEY,
+    id TEXT NOT NULL UNIQUE,
+    source TEXT,
+    updated INTEGER NOT NULL,
+    record TEXT NOT NULL
+  );
+  CREATE INDEX memories_by_source ON memories (source);
+  CREATE TABLE memory_revisions (memory TEXT NOT NULL, author TEXT NOT NULL, at INTEGER NOT NULL, entry TEXT NOT NULL);
+  CREATE INDEX memory_revisions_by_memory ON memory_revisions (memory);
+  -- With its own copy of the words, so that a deletion can take them out of the index at once.
+  CREATE VIRTUAL TABLE memory_words USING fts5(head, body, tokenize='ascii');
+  INSERT INTO memory_words (memory_words, rank) VALUES ('secure-delete', 1);
+
+  CREATE TRIGGER erase_with_memory AFTER DELETE ON memories BEGIN
+    DELETE FROM memory_revisions WHERE memory = old.id;
+    DELETE FROM memory_words WHERE rowid = old.number;
+  END;
+
+  -- What an agent drew from a session is erased with it. What a person made of that is theirs, and stays.
+  CREATE TRIGGER erase_drawn_memories AFTER DELETE ON sessions BEGIN
+    DELETE FROM memories WHERE source = old.id AND NOT record ->> 'isEdited';
+    DELETE FROM memory_revisions WHERE author != 'user' AND memory IN (SELECT id FROM memories WHERE source = old.id);
+    UPDATE memories SET source = NULL, record = json_set(record, '$.source', NULL) WHERE source = old.id;
+  END;
+
+  CREATE TABLE vaults (id TEXT PRIMARY KEY, record TEXT NOT NULL);
+  -- A name is what a link calls a note by: its file's, in lower case and without the ending.
+  CREATE TABLE notes (
+    number INTEGER PRIMARY KEY AUTOINCREMENT,
+    vault TEXT NOT NULL,
+    path TEXT NOT NULL,
+    name TEXT NOT NULL,
+    stamp TEXT NOT NULL,
+    title TEXT NOT NULL,
+    tags TEXT NOT NULL,
+    UNIQUE (vault, path)
+  );
+  CREATE INDEX notes_by_name ON notes (vault, name);
+  CREATE TABLE note_links (
+    note INTEGER NOT NULL,
+    kind TEXT NOT NULL,
+    target TEXT NOT NULL,
+    name TEXT NOT NULL,
+    PRIMARY KEY (note, kind, target)
+  ) WITHOUT ROWID;
+  CREATE INDEX note_links_by_name ON note_links (name);
+  CREATE VIRTUAL TABLE note_words USING fts5(head, body, content='', contentless_delete=1, tokenize='ascii');
+
   -- Each row is one full-text table, words_<first>, for the conversations from that number up to the next row's.
   CREATE TABLE word_shards (first INTEGER PRIMARY KEY, last INTEGER NOT NULL, length INTEGER NOT NULL);
   `,

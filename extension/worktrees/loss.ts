@@ -4,6 +4,7 @@ import { lstat } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import type { Environment } from '../platform/environment';
 import { worktreeIs } from '../protocol/errors';
+import { GRAPH_FOLDER } from '../protocol/graph';
 import type { Loss } from '../protocol/worktree';
 import { gitDirOf, openCheckouts, snapshotOf, statusOf, within } from './checkouts';
 import { commitLines, commitOf, currentBranch, freeBranch, git, tryGit } from './git';
@@ -54,7 +55,8 @@ export async function lossOf(worktree: WorktreeRecord, env: Environment): Promis
     const placed = (paths: string[]): string[] => paths.map((path) => within(checkout, path));
     loss.edited = loss.edited.concat(placed(status.edited));
     for (const path of placed(status.untracked)) (path.endsWith('/') ? loss.unsavable : loss.untracked).push(path);
-    for (const path of placed(status.ignored)) if (!(await isProvided(worktree, path))) loss.unsavable.push(path);
+    const ignored = status.ignored.filter((path) => !path.startsWith(`${GRAPH_FOLDER}/`));
+    for (const path of placed(ignored)) if (!(await isProvided(worktree, path))) loss.unsavable.push(path);
     if (existsSync(join(checkout.gitDir, 'modules'))) loss.unsavable.push('the submodules that were initialised in it');
   }
   for (const checkout of worktree.checkouts)

@@ -25,6 +25,9 @@ interface Parts {
   worktreeStore: WorktreeStore;
 }
 
+/** A review runs its own agent. */
+const awaitsStart = ({ reason, kind }: SessionRecord): boolean => reason === 'preparing' && kind !== 'dreaming';
+
 /** Starts sessions that have only been recorded: first the worktree, then its setup, then the agent with its task. */
 export class Starter implements Disposable {
   /** A session's worktree could not be made. Fires in the transaction that removes the session. */
@@ -34,14 +37,14 @@ export class Starter implements Disposable {
 
   constructor(private readonly parts: Parts) {
     parts.sessions.changed.subscribe(({ before, after }) => {
-      if (!before && after?.reason === 'preparing') this.finish(after.id).catch(() => undefined); // its record says why
+      if (!before && after && awaitsStart(after)) this.finish(after.id).catch(() => undefined); // its record says why
     });
   }
 
   recover(): void {
     const { sessions, worktreeStore, worktrees, requesters } = this.parts;
     this.timer = setTimeout(() => {
-      for (const { id, reason } of sessions.all()) if (reason === 'preparing') this.finish(id).catch(() => undefined);
+      for (const { id } of sessions.all().filter(awaitsStart)) this.finish(id).catch(() => undefined);
       for (const { id, state, sessionId } of worktreeStore.all())
         if (state === 'making' || state === 'setting-up')
           requesters

@@ -2,6 +2,7 @@ import type { JSX } from 'preact';
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { plural } from '../../extension/platform/plainText';
 import type { Approval, Subject } from '../../extension/protocol/approval';
+import type { ScheduleWish } from '../../extension/protocol/schedule';
 import type { FromApprovals, ToApprovals } from '../../extension/protocol/webview';
 import { editor } from '../host';
 import { Verbatim } from './fields';
@@ -31,10 +32,17 @@ function wordsOf(subject: Subject, callerName: string | null): { title: string; 
       };
     case 'tell':
       return { title: `${who} wants to tell “${subject.toName}”`, yes: 'Send', no: 'Cancel' };
+    case 'schedule':
+      return { title: `${who} wants to schedule a session`, yes: 'Schedule', no: 'Cancel' };
     case 'open':
       return { title: `${who} wants to open a web page`, yes: 'Open', no: 'Cancel' };
   }
 }
+
+const scheduleFacts = ({ name, cron, agent, model, effort, view, cwd }: ScheduleWish): string =>
+  Object.entries({ Name: name, When: cron, Agent: [agent, model, effort, view].filter(Boolean).join(', '), In: cwd })
+    .flatMap(([label, value]) => (value ? `${label}:`.padEnd(7) + value.replaceAll('\n', '\\n') : []))
+    .join('\n');
 
 interface Props extends Pick<ToApprovals, 'agents'> {
   approval: Approval;
@@ -76,6 +84,11 @@ export function ApprovalCard({ approval, agents, isShown, isOpened }: Props): JS
         {subject.kind === 'tell' && [
           <p class="caution">It is in a sandbox, and that session is outside its own tree and may be allowed more.</p>,
           <Verbatim text={subject.text} />,
+        ]}
+        {subject.kind === 'schedule' && [
+          <p class="caution">It is in a sandbox. Each run starts unattended, with your settings for that agent.</p>,
+          <Verbatim text={scheduleFacts(subject.wish)} />,
+          <Verbatim text={subject.wish.prompt} />,
         ]}
         {subject.kind === 'open' && [
           <p class="caution">It is in a sandbox, which keeps it off the network.</p>,
