@@ -40,7 +40,8 @@ async function run(host: Host, command: Command, request: CommandRequest, channe
   if ('help' in parsed) return { type: 'exit', code: EXIT.ok, out: parsed.help, err: '' };
   const { input, json } = parsed;
   if (channel.quickOnly && !command.isQuick?.(input)) throw usage('this needs the full client');
-  if (channel.sandboxedIn && !command.needsSession && !command.servesSandboxes) throw usage('this cannot be run from a sandbox');
+  if (channel.sandboxedIn && !command.needsSession && !command.servesSandboxes)
+    throw usage('this cannot be run from a sandbox');
   const caller =
     channel.sandboxedIn ?? (await (command.needsSession ? host.callers.require(request) : host.callers.find(request)));
 

@@ -21,7 +21,11 @@ const folder = optional('[folder]', 'a folder of the project; the current one by
 
 export async function knowledgeStatus(place: Place, { graphs, memories, vaults }: Host): Promise<KnowledgeStatus> {
   await vaults.refresh(STATUS_PATIENCE_MS);
-  return { graph: graphs.status(place), memories: memories.count, vaults: vaults.all().map((each) => vaults.status(each)) };
+  return {
+    graph: graphs.status(place),
+    memories: memories.count,
+    vaults: vaults.all().map((each) => vaults.status(each)),
+  };
 }
 
 const enable = velaCommand({
@@ -134,7 +138,11 @@ const review = velaCommand({
     const { reviews, catalogue, sessions } = host;
     // The review's name holds its source's, so on a retry a part of that would match both.
     const source = catalogue.resolve(reviews.get(sessions.createdBy(request.id)?.id)?.sourceId ?? reference, caller);
-    const begun = await reviews.begin(source, { requestId: request.id, agent, env: await environmentOfAnyone(context) });
+    const begun = await reviews.begin(source, {
+      requestId: request.id,
+      agent,
+      env: await environmentOfAnyone(context),
+    });
     if (wait) await sessions.changed.until(() => !reviews.isUnderWay(begun.id), LONGEST_WAIT_MS, abort);
     const result = reviews.status(reviews.get(begun.id) ?? begun);
     if (result.state === 'failed' || result.state === 'cancelled')

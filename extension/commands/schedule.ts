@@ -21,7 +21,11 @@ import { table } from './style';
 const schedule = required('<schedule>', 'its id, the first 8 characters of that, its name or a unique part of it');
 
 /** Refuses now whatever would keep every run from starting. */
-function check({ cron, prompt, agent, model, effort, view, cwd }: ScheduleWish, env: Environment, host: Host): Promise<Plan> {
+function check(
+  { cron, prompt, agent, model, effort, view, cwd }: ScheduleWish,
+  env: Environment,
+  host: Host,
+): Promise<Plan> {
   host.schedules.firstTime(cron);
   if (!prompt.trim()) throw usage('the prompt is empty. Say what each run should do.');
   const chosen = { agent: agent || undefined, model: model ?? undefined, effort: effort ?? undefined };
@@ -131,7 +135,9 @@ export const runSchedule = velaCommand({
     if (context.sandboxed) throw notFromSandbox('run a schedule');
     const env = await environmentOfAnyone(context);
     const recorded = schedules.runNow(schedules.resolve(input.schedule), context.request.id, env);
-    return { session: catalogue.describe(recorded.reason === 'preparing' ? await starter.finish(recorded.id) : recorded) };
+    return {
+      session: catalogue.describe(recorded.reason === 'preparing' ? await starter.finish(recorded.id) : recorded),
+    };
   },
   text: ({ session }) => `Started “${session.name}” (${session.agent}, ${shortId(session.id)}).`,
 });

@@ -56,7 +56,9 @@ const walking =
   async ({ operands: [id = '', written], limit = MAX_RESULTS, context }: Asked): Promise<Answer> => {
     const depth = wholeNumber(1, MAX_DEPTH).safeParse(written ?? DEFAULT_DEPTH).data;
     if (!depth) throw usage(`the depth must be a whole number from 1 to ${MAX_DEPTH}, not "${written}".`);
-    return answer(await askGraph(context, 'walk', { id, relation, depth, limit }), (found) => walkText(found, relation));
+    return answer(await askGraph(context, 'walk', { id, relation, depth, limit }), (found) =>
+      walkText(found, relation),
+    );
   };
 
 async function searchAll({ operands, limit = SEARCH_LIMIT, context }: Asked): Promise<Answer> {
@@ -104,7 +106,8 @@ const QUERIES = {
   impact: ['<id> [depth]', walking('impact')],
   path: [
     '<from-id> <to-id>',
-    async ({ operands: [from = '', to = ''], context }) => answer(await askGraph(context, 'path', { from, to }), pathText),
+    async ({ operands: [from = '', to = ''], context }) =>
+      answer(await askGraph(context, 'path', { from, to }), pathText),
   ],
   files: ['[path]', listFiles],
   memories: [
@@ -114,7 +117,8 @@ const QUERIES = {
   ],
   memory: [
     '<id>',
-    ({ operands: [id = ''], context: { host } }) => answer(host.memories.describe(host.memories.require(id)), memoryText),
+    ({ operands: [id = ''], context: { host } }) =>
+      answer(host.memories.describe(host.memories.require(id)), memoryText),
   ],
   notes: [
     '<query...>',

@@ -23,6 +23,7 @@ export function stateIcon({ agent, live, state, reason, detail }: SessionStatus)
 /** What it is doing, in a few words. */
 export function stateText(session: SessionStatus): string {
   const { agent, live, state, reason, lastActivity } = session;
+  if (session.kind === 'dreaming' && !live) return reason === 'exited' ? 'failed' : (session.detail ?? 'cancelled');
   if (!live) return reason === null ? ago(Date.parse(lastActivity)) : (reasonText(session) ?? '');
   if (agent === null) return 'running';
   if (state !== session.turn) return 'waiting for a job';

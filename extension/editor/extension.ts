@@ -7,6 +7,9 @@ import { ApprovalsPanel } from './approvalsPanel';
 import { Connection } from './connection';
 import { ConversationPanels } from './conversationPanels';
 import { JobLogs } from './jobLogs';
+import { KnowledgeView } from './knowledge/knowledgeView';
+import { provideMemoryFiles } from './knowledge/memoryFiles';
+import { RelationsView } from './knowledge/relationsView';
 import { provideMcpServer } from './mcpProvider';
 import { showFailure } from './notices';
 import { Notifications } from './notifications';
@@ -37,8 +40,9 @@ function start(context: vscode.ExtensionContext, model: SessionModel): void {
   );
   const logs = new JobLogs(connection);
   const comments = new ReviewComments(connection, model);
+  const [knowledge, relations] = [new KnowledgeView(connection), new RelationsView(connection)];
   context.subscriptions.push(
-    hostServer(context.asAbsolutePath('dist/server.js'), paths),
+    hostServer(context.asAbsolutePath('dist/server.js'), paths, () => model.schedules.length > 0),
     connection,
     tabs,
     shells,
@@ -46,13 +50,26 @@ function start(context: vscode.ExtensionContext, model: SessionModel): void {
     provideSearch(context.extensionUri, connection, panels),
     answerRequests(connection),
     reportWindow(connection, { tabs, panels, model }),
-    ...[notifications, approvals, logs, comments],
+    ...[notifications, approvals, logs, comments, knowledge, relations],
+    provideMemoryFiles(connection),
     provideOriginals(connection),
     offerHosting(model, context.globalState),
     markUnread(model),
     provideMcpServer(context.asAbsolutePath('dist/mcp.js'), paths),
     showStatus(model),
-    registerActions({ paths, connection, model, tabs, shells, panels, approvals, logs, comments }),
+    registerActions({
+      paths,
+      connection,
+      model,
+      tabs,
+      shells,
+      panels,
+      approvals,
+      logs,
+      comments,
+      knowledge,
+      relations,
+    }),
   );
 }
 

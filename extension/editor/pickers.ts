@@ -45,6 +45,19 @@ export async function pickSession(sessions: SessionStatus[], title: string): Pro
   )?.session;
 }
 
+export async function pickOne<T>(
+  choices: T[],
+  title: string,
+  wordsOf: (choice: T) => [label: string, description?: string],
+): Promise<T | undefined> {
+  if (choices.length === 0) return void vscode.window.showInformationMessage(`${title}: there is none yet.`);
+  const items = choices.map((choice) => {
+    const [label, description = ''] = wordsOf(choice);
+    return { choice, label: inertLabel(label), description: inertLabel(description) };
+  });
+  return (await vscode.window.showQuickPick(items, { title, matchOnDescription: true }))?.choice;
+}
+
 /** An agent's name, or null for a plain shell. */
 export async function pickAgent(model: SessionModel, view?: View): Promise<string | null | undefined> {
   const items = [

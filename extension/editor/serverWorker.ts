@@ -1,6 +1,8 @@
+import { dirname } from 'node:path';
 import { Worker } from 'node:worker_threads';
 import * as vscode from 'vscode';
 import type { Paths } from '../platform/paths';
+import { startServer } from '../protocol/startServer';
 import { WorkerReport } from '../protocol/window';
 import { showFailure } from './notices';
 
@@ -9,8 +11,8 @@ const RESTART_MS = 1000;
 const MAX_HEAP_MB = 2048;
 const MAX_YOUNG_HEAP_MB = 48;
 
-/** Runs this window's candidate for the server, off the main thread. */
-export function hostServer(bundle: string, paths: Paths): vscode.Disposable {
+/** Runs this window's candidate for the server, off the main thread. A headless one follows it if `needsSuccessor`. */
+export function hostServer(bundle: string, paths: Paths, needsSuccessor: () => boolean): vscode.Disposable {
   const reported = new Set<string>();
   let worker: Worker;
   let timer: NodeJS.Timeout | undefined;
@@ -34,5 +36,6 @@ export function hostServer(bundle: string, paths: Paths): vscode.Disposable {
   return new vscode.Disposable(() => {
     clearTimeout(timer);
     void worker.removeAllListeners('exit').terminate();
+    if (needsSuccessor()) startServer(paths, { node: process.execPath, folder: dirname(bundle) });
   });
 }

@@ -2,6 +2,7 @@ import { isWithin } from '../platform/paths';
 import { Signal } from '../platform/signal';
 import type { Approval } from '../protocol/approval';
 import type { Job } from '../protocol/job';
+import type { Schedule } from '../protocol/schedule';
 import type { SessionStatus } from '../protocol/session';
 import type { WindowEvent } from '../protocol/window';
 import type { TaskStatus, WorkflowStatus } from '../protocol/workflow';
@@ -20,10 +21,11 @@ export interface SessionJob {
 /** The sessions as the server last described them. */
 export class SessionModel {
   readonly changed = new Signal<SessionChange[]>();
-  /** The worktrees, workflows or cards have changed. */
-  readonly workChanged = new Signal<'worktrees' | 'workflows' | 'approvals'>();
+  /** The worktrees, workflows, schedules or cards have changed. */
+  readonly workChanged = new Signal<'worktrees' | 'workflows' | 'schedules' | 'approvals'>();
   worktrees: Worktree[] = [];
   workflows: WorkflowStatus[] = [];
+  schedules: Schedule[] = [];
   approvals: Approval[] = [];
   agents: { name: string; title: string; canStart: boolean }[] = [];
   isLoaded = false;
@@ -62,6 +64,10 @@ export class SessionModel {
     return this.workflows.flatMap(({ tasks }) => tasks).find((task) => task.id === id || task.executorId === id);
   }
 
+  schedule(id: string | undefined): Schedule | undefined {
+    return this.schedules.find((each) => each.id === id);
+  }
+
   workflowPlannedBy(sessionId: string | undefined): WorkflowStatus | undefined {
     return this.workflows.find(({ plannerId }) => plannerId === sessionId);
   }
@@ -85,8 +91,14 @@ export class SessionModel {
     if (event.type === 'sessions') this.apply(event.changed, event.removed);
     if (event.type === 'worktrees') this.worktrees = event.worktrees;
     if (event.type === 'workflows') this.workflows = event.workflows;
+    if (event.type === 'schedules') this.schedules = event.schedules;
     if (event.type === 'approvals') this.approvals = event.approvals;
-    if (event.type === 'worktrees' || event.type === 'workflows' || event.type === 'approvals')
+    if (
+      event.type === 'worktrees' ||
+      event.type === 'workflows' ||
+      event.type === 'schedules' ||
+      event.type === 'approvals'
+    )
       this.workChanged.emit(event.type);
     if (event.type !== 'hello') return;
     const present = new Set(event.ids);

@@ -10,7 +10,7 @@ import type { SessionChange, SessionModel } from './sessionModel';
 import { layOut, movesInTree, PAGE_SIZE, type Group, type Layout } from './treeLayout';
 import { sessionUri } from './unreadMarks';
 import { workspaceFolders } from './windowState';
-import { jobItem, taskIcon, taskItem, taskText, worktreeItem } from './workItems';
+import { jobItem, scheduleItem, taskIcon, taskItem, taskText, worktreeItem } from './workItems';
 
 const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
 const MORE = 'more ';
@@ -19,6 +19,8 @@ const ACTIVATE = { command: 'vela.activateRow', title: 'Open' };
 const CLOCK_MS = 60_000;
 const GROUPS = {
   history: { label: 'History', icon: 'history' },
+  scheduler: { label: 'Scheduler', icon: 'calendar' },
+  dreaming: { label: 'Dreaming', icon: 'lightbulb' },
   archived: { label: 'Archived', icon: 'archive' },
   trash: { label: 'Trash', icon: 'trash' },
 };
@@ -61,6 +63,8 @@ export class SessionsView implements vscode.TreeDataProvider<string>, vscode.Dis
     if (group) return { id: node, ...this.groupItem(group) };
     const session = this.model.get(node);
     if (session) return this.sessionItem(session);
+    const schedule = this.model.schedule(node);
+    if (schedule) return scheduleItem(schedule, this.layout.children.has(node));
     const [job, task, worktree] = [this.model.job(node)?.job, this.model.task(node), this.model.worktreeOf(node)];
     const item = job ? jobItem(job) : task ? taskItem(task) : worktree && worktreeItem(worktree);
     if (item) return { ...item, command: task ? undefined : ACTIVATE };
@@ -129,7 +133,11 @@ export class SessionsView implements vscode.TreeDataProvider<string>, vscode.Dis
         collapsibleState,
       };
     }
-    const description = `${plural(sessions, 'session')}, ${statistics(messages, tokens)}`;
+    const counts: Partial<Record<Group['kind'], string>> = {
+      scheduler: `${plural(this.model.schedules.length, 'schedule')}, ${plural(sessions, 'session')}`,
+      dreaming: plural(sessions, 'review'),
+    };
+    const description = counts[kind] ?? `${plural(sessions, 'session')}, ${statistics(messages, tokens)}`;
     const { label, icon } = GROUPS[kind];
     return {
       label,
@@ -137,7 +145,7 @@ export class SessionsView implements vscode.TreeDataProvider<string>, vscode.Dis
       tooltip: description,
       iconPath: new vscode.ThemeIcon(icon),
       contextValue: kind,
-      collapsibleState: Collapsed,
+      collapsibleState: kind === 'scheduler' ? Expanded : Collapsed,
     };
   }
 
@@ -161,7 +169,7 @@ export class SessionsView implements vscode.TreeDataProvider<string>, vscode.Dis
       .join(' · ');
     const traits = [
       'session',
-      agent ? 'agent' : 'shell',
+      session.kind === 'dreaming' ? 'review' : agent ? 'agent' : 'shell',
       live || session.reason === 'preparing' ? 'live' : 'stopped',
       deleted ? 'deleted' : archived ? 'archived' : 'listed',
       session.resumable && 'resumable',

@@ -1,3 +1,4 @@
+import type { Schedule } from '../protocol/schedule';
 import type { SessionStatus } from '../protocol/session';
 import { isOver, type WorkflowStatus } from '../protocol/workflow';
 import type { Worktree } from '../protocol/worktree';
@@ -5,11 +6,11 @@ import type { Worktree } from '../protocol/worktree';
 const RECENT_MS = 24 * 60 * 60 * 1000;
 export const PAGE_SIZE = 100;
 
-export type GroupKind = 'project' | 'history' | 'archived' | 'trash';
+export type GroupKind = 'project' | 'history' | 'scheduler' | 'dreaming' | 'archived' | 'trash';
 
 export interface Group {
   kind: GroupKind;
-  /** Empty for the archive and the Trash, which span projects. */
+  /** Empty for the groups that span projects. */
   project: string;
   sessions: number;
   messages: number;
@@ -17,7 +18,7 @@ export interface Group {
   hasLive: boolean;
 }
 
-/** The tree's shape. A node is named by the id of its session, job, task or worktree, or by its group's key. */
+/** The tree's shape. A node is named by the id of its session, job, task, worktree or schedule, or by its group's key. */
 export interface Layout {
   roots: string[];
   groups: Map<string, Group>;
@@ -30,16 +31,18 @@ export const movesInTree = (before: SessionStatus | undefined, after: SessionSta
     (field) => before?.[field] !== after?.[field],
   ) || before?.jobs.map(({ id }) => id).join() !== after?.jobs.map(({ id }) => id).join();
 
-const shelfOf = ({ deleted, archived }: SessionStatus): GroupKind =>
-  deleted ? 'trash' : archived ? 'archived' : 'project';
+const shelfOf = ({ deleted, archived, kind }: SessionStatus): GroupKind =>
+  deleted ? 'trash' : archived ? 'archived' : kind === 'interactive' ? 'project' : kind;
+
+const AFTER_PROJECTS: GroupKind[] = ['scheduler', 'dreaming', 'archived', 'trash'];
 
 /**
- * Projects, each with the sessions in use and then its history; then the archive and the Trash.
+ * Projects, each with the sessions in use and then its history; then schedules, reviews, the archive and the Trash.
  * `rank` orders the sessions in use, so that rows do not jump about as their agents work.
  */
 export function layOut(
   sessions: SessionStatus[],
-  { workflows, worktrees }: { workflows: WorkflowStatus[]; worktrees: Worktree[] },
+  { workflows, worktrees, schedules }: { workflows: WorkflowStatus[]; worktrees: Worktree[]; schedules: Schedule[] },
   rank: (session: SessionStatus) => number,
   isHere: (project: string) => boolean,
   now = Date.now(),
@@ -48,7 +51,9 @@ export function layOut(
   const byId = new Map(sessions.map((session) => [session.id, session]));
   const parentOf = (session: SessionStatus): SessionStatus | undefined => {
     const parent = byId.get(session.parentId ?? '');
-    return parent && shelfOf(parent) === shelfOf(session) ? parent : undefined;
+    // What a scheduled run starts stays under it.
+    const isOfRun = parent && shelfOf(parent) === 'scheduler' && shelfOf(session) === 'project';
+    return parent && (isOfRun || shelfOf(parent) === shelfOf(session)) ? parent : undefined;
   };
   const rootOf = (session: SessionStatus): SessionStatus => {
     const parent = parentOf(session);
@@ -81,6 +86,7 @@ export function layOut(
       .filter(
         (each) =>
           each.live ||
+          each.kind === 'dreaming' ||
           each.jobs.length > 0 ||
           planners.has(each.id) ||
           (each.reason !== null && each.lastActivity > since),
@@ -99,6 +105,8 @@ export function layOut(
       const executor = byId.get(executorId ?? '');
       if (!executor || !parentOf(executor)) addChild(plannerId, id);
     }
+  const scheduleOfRun = new Map(schedules.flatMap(({ id, runs }) => runs.map((run) => [run, id] as const)));
+  for (const { id } of schedules) addChild(groupOf('scheduler', '')[0], id);
   const latestFirst = sessions.toSorted((a, b) => (a.lastActivity < b.lastActivity ? 1 : -1));
   const current = latestFirst.filter((session) => inUse.has(rootOf(session))).sort((a, b) => rank(b) - rank(a));
   for (const session of [...current, ...latestFirst.filter((each) => !inUse.has(rootOf(each)))]) {
@@ -109,11 +117,12 @@ export function layOut(
       if (!layout.groups.has(`history ${root.project}`)) addChild(key, `history ${root.project}`);
       key = count('history', root.project, session);
     }
+    if (shelf === 'scheduler') key = scheduleOfRun.get(root.id) ?? key;
     addChild(parentOf(session)?.id ?? key, session.id);
   }
 
   const order = ({ kind, project }: Group): number =>
-    kind === 'project' ? (isHere(project) ? 0 : 1) : kind === 'archived' ? 2 : 3;
+    kind === 'project' ? (isHere(project) ? 0 : 1) : 2 + AFTER_PROJECTS.indexOf(kind);
   layout.roots = [...layout.groups]
     .filter(([, { kind }]) => kind !== 'history')
     .sort(([, a], [, b]) => order(a) - order(b))

@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
-import { plural } from '../platform/plainText';
+import { oneLine, plural } from '../platform/plainText';
 import type { Job } from '../protocol/job';
+import { localTime, type Schedule } from '../protocol/schedule';
 import { flowText, overlapLines, shortId } from '../protocol/wording';
 import { isOver, type FlowState, type TaskStatus } from '../protocol/workflow';
 import type { Worktree } from '../protocol/worktree';
@@ -64,5 +65,21 @@ export function worktreeItem(worktree: Worktree): vscode.TreeItem {
         : colouredIcon('git-branch', state === 'ready' ? undefined : 'descriptionForeground'),
     contextValue: `worktree ${state}`,
     accessibilityInformation: { label: `Worktree ${branch}, ${worktreeText(worktree)}` },
+  };
+}
+
+export function scheduleItem(schedule: Schedule, hasRuns: boolean): vscode.TreeItem {
+  const { id, name, cron, agent, cwd, prompt, nextRun, skipped } = schedule;
+  const next = nextRun ? `next ${localTime(nextRun)}` : 'no more runs';
+  const late = skipped > 0 && `${plural(skipped, 'run')} skipped while the last went on`;
+  const { None, Collapsed } = vscode.TreeItemCollapsibleState;
+  return {
+    id,
+    label: name,
+    description: [late, next, agent].filter(Boolean).join(' · '),
+    tooltip: [name, `${cron}, ${next}`, late, cwd, oneLine(prompt, 500)].filter(Boolean).join('\n'),
+    iconPath: late ? colouredIcon('warning', 'list.warningForeground') : colouredIcon('watch'),
+    contextValue: 'schedule',
+    collapsibleState: hasRuns ? Collapsed : None,
   };
 }

@@ -23,7 +23,9 @@ const firstOf = (steps: Iterable<Step>, limit: number): { total: number; results
 
 async function withSource(graph: Graph, node: GraphNode, maxLines: number): Promise<Source> {
   const lines = ((await graph.getCode(node.id)) ?? '').replace(/^\ufeff|\r$/gm, '').split('\n');
-  const shown = lines.slice(0, maxLines).map((line) => (line.length > LINE_LENGTH ? `${line.slice(0, LINE_LENGTH)}…` : line));
+  const shown = lines
+    .slice(0, maxLines)
+    .map((line) => (line.length > LINE_LENGTH ? `${line.slice(0, LINE_LENGTH)}…` : line));
   const rest = lines.length > maxLines ? [`… ${plural(lines.length - maxLines, 'more line')}`] : [];
   return { ...describe(node), doc: node.docstring || undefined, source: [...shown, ...rest].join('\n') };
 }
@@ -45,11 +47,15 @@ export const answers: {
     const entries = roots.flatMap((id) => nodes.get(id) ?? []).slice(0, EXPLORING.searchLimit);
     const links = edges.flatMap(({ source, target, kind }) => {
       const [from, to] = [nodes.get(source), nodes.get(target)];
-      return from && to && kind !== 'contains' && kind !== 'imports' ? { from: idOf(from), edge: kind, to: idOf(to) } : [];
+      return from && to && kind !== 'contains' && kind !== 'imports'
+        ? { from: idOf(from), edge: kind, to: idOf(to) }
+        : [];
     });
     return {
       results: await Promise.all(entries.map((node) => withSource(graph, node, EXPLORED_LINES))),
-      related: [...nodes.values()].filter((node) => !entries.includes(node) && !MENTIONS.includes(node.kind)).map(describe),
+      related: [...nodes.values()]
+        .filter((node) => !entries.includes(node) && !MENTIONS.includes(node.kind))
+        .map(describe),
       edges: [...new Map(links.map((link) => [JSON.stringify(link), link])).values()],
     };
   },
@@ -83,7 +89,9 @@ export const answers: {
     const within = (folder: string): CheckoutIndex['files'] =>
       index.files.filter(({ path }) => folder === '' || path === folder || path.startsWith(`${folder}/`));
     const files = under.map(within).find(({ length }) => length > 0) ?? [];
-    const results = files.slice(0, limit).map(({ path, language, nodeCount }) => ({ path, language, symbols: nodeCount }));
+    const results = files
+      .slice(0, limit)
+      .map(({ path, language, nodeCount }) => ({ path, language, symbols: nodeCount }));
     return { total: files.length, results };
   },
 };

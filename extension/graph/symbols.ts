@@ -38,7 +38,9 @@ function inFile(graph: Graph, reference: string): GraphNode[] {
   const line = Number(digits);
   const around = nodes.filter(({ startLine, endLine }) => startLine <= line && line <= endLine);
   if (name === undefined)
-    return digits ? least(around, (node) => node.endLine - node.startLine) : nodes.filter(({ kind }) => kind === 'file');
+    return digits
+      ? least(around, (node) => node.endLine - node.startLine)
+      : nodes.filter(({ kind }) => kind === 'file');
   const exact = nodes.filter((node) => nameOf(node) === name);
   const named = exact.length > 0 ? exact : nodes.filter((node) => isNamed(node, name));
   if (!digits) return named;

@@ -62,5 +62,11 @@ export function reached({ node, depth, from }: Step): Reached {
   const previous = from?.step.node ?? node;
   const { filePath: file } = from?.edge.source === node.id ? node : previous;
   const line = from?.edge.line;
-  return { ...describe(node), depth, via: idOf(previous), edge: from?.edge.kind ?? '', at: line ? { file, line } : null };
+  return {
+    ...describe(node),
+    depth,
+    via: idOf(previous),
+    edge: from?.edge.kind ?? '',
+    at: line ? { file, line } : null,
+  };
 }

@@ -25,7 +25,15 @@ export const MAX_PROPOSALS = 20;
 const tidy = ({ title, body, tags }: Entry): Entry => ({
   title: oneLine(title, TITLE_LENGTH),
   body: plainText(body).replace(/^\n+/, '').trimEnd(),
-  tags: [...new Set(tags.map((tag) => plainText(tag).replace(/^[\s#]+|\s+$/g, '').replace(/[\s,]+/g, '-')))].filter(Boolean),
+  tags: [
+    ...new Set(
+      tags.map((tag) =>
+        plainText(tag)
+          .replace(/^[\s#]+|\s+$/g, '')
+          .replace(/[\s,]+/g, '-'),
+      ),
+    ),
+  ].filter(Boolean),
 });
 
 // Quoted as JSON, which YAML reads too.
@@ -48,7 +56,10 @@ export function entryFrom({ text, properties, declaredTags: tags, problem }: Doc
 }
 
 const filled = (maxLength: number): z.ZodMiniType<string> =>
-  z.string().check(z.refine((text) => plainText(text).trim() !== ''), z.maxLength(maxLength));
+  z.string().check(
+    z.refine((text) => plainText(text).trim() !== ''),
+    z.maxLength(maxLength),
+  );
 
 const Answer = z.object({
   memories: z

@@ -93,7 +93,9 @@ export class Graphs implements Disposable {
   ): Promise<GraphResult<Q> & { checkout: string; notice?: string }> {
     const { checkout } = place;
     const last = this.processes.get(checkout);
-    const notice = last?.death ? `The code graph's process had died (${last.death}), and was started again.` : undefined;
+    const notice = last?.death
+      ? `The code graph's process had died (${last.death}), and was started again.`
+      : undefined;
     const result = await (last?.isRunning ? last : this.start(place)).ask(query, params);
     return { ...result, checkout, notice };
   }

@@ -53,7 +53,9 @@ export class NoteIndex {
     const row = store.value<number>('SELECT last_insert_rowid()') ?? 0;
     for (const { kind, target } of links)
       store.run('INSERT INTO note_links VALUES (?, ?, ?, ?)', row, kind, target, nameOf(target));
-    const values = Object.values(properties).flat().filter((value) => typeof value !== 'object');
+    const values = Object.values(properties)
+      .flat()
+      .filter((value) => typeof value !== 'object');
     putWords(store, 'note_words', row, [title, keyOf(path), ...aliases, ...tags], [...values, text].join('\n'));
   }
 

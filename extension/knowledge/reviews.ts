@@ -111,7 +111,9 @@ export class Reviews extends Records<string, Review> implements Disposable {
     const name = catalogue.nameOf(source);
     if (source.agent === null) throw notAnAgent(name);
     if (source.deletedAt !== null) throw inTrash(name);
-    const driver = driverNamed(agent ?? (settings.current.dreaming.agent || (driverOf(source.agent) ?? drivers[0]).name));
+    const driver = driverNamed(
+      agent ?? (settings.current.dreaming.agent || (driverOf(source.agent) ?? drivers[0]).name),
+    );
     if (source.conversation !== null) await indexer.sync(source.conversation);
     const earlier =
       this.get(sessions.createdBy(requestId)?.id) ??

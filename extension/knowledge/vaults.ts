@@ -70,7 +70,10 @@ export class Vaults implements Disposable {
       all.find(({ id }) => id === reference.normalize('NFC').toLowerCase()) ??
       all.find(({ folder }) => folder === (realFolder(path) ?? path));
     if (vault) return vault;
-    throw unknownVault(reference, all.map(({ id }) => id));
+    throw unknownVault(
+      reference,
+      all.map(({ id }) => id),
+    );
   }
 
   add(path: string): Vault {
@@ -130,7 +133,10 @@ export class Vaults implements Disposable {
   private ensure(folder: string): Vault {
     const known = this.records.all().find((each) => each.folder === folder && !each.isLeaving);
     if (known) return known;
-    const words = basename(folder).normalize('NFC').toLowerCase().match(/[\p{L}\p{N}\p{M}]+/gu);
+    const words = basename(folder)
+      .normalize('NFC')
+      .toLowerCase()
+      .match(/[\p{L}\p{N}\p{M}]+/gu);
     const name = words?.join('-') ?? 'notes';
     let id = name;
     for (let count = 2; this.records.get(id); count++) id = `${name}-${count}`;

@@ -347,19 +347,31 @@ export const workflowUnfinished = (id: string, standing: string): UserError =>
 // The code graph
 
 export const noIndex = (project: string): UserError =>
-  new UserError('no-index', `${project} has no code index. The user turns it on with "vela kb enable", or in the Knowledge view. Memories and notes work without it.`);
+  new UserError(
+    'no-index',
+    `${project} has no code index. The user turns it on with "vela kb enable", or in the Knowledge view. Memories and notes work without it.`,
+  );
 
 export const cannotInstallGraph = (wanted: string, cause: string): UserError =>
-  new UserError('no-codegraph', `${wanted} could not be installed (${cause}). Put its "codegraph" command on PATH, and enable indexing again.`);
+  new UserError(
+    'no-codegraph',
+    `${wanted} could not be installed (${cause}). Put its "codegraph" command on PATH, and enable indexing again.`,
+  );
 
 export const graphMissing = (bundle: string): UserError =>
   new UserError('no-codegraph', `The code graph's program has gone from ${bundle}. Run "vela kb enable" again.`);
 
 export const graphDied = (how: string): UserError =>
-  new UserError('graph-died', `The code graph's process has died (${how}). The next code query starts it again; memories and notes work without it.`);
+  new UserError(
+    'graph-died',
+    `The code graph's process has died (${how}). The next code query starts it again; memories and notes work without it.`,
+  );
 
 export const graphFailed = (problem: string): UserError =>
-  new UserError('graph-failed', `The code graph failed (${problem}). "vela kb disable", then "vela kb enable", builds it anew.`);
+  new UserError(
+    'graph-failed',
+    `The code graph failed (${problem}). "vela kb disable", then "vela kb enable", builds it anew.`,
+  );
 
 export const unknownSymbol = (reference: string): UserError =>
   new UserError('unknown-symbol', `The code graph has no symbol "${reference}". Find its id with "vkb search".`);
@@ -382,13 +394,19 @@ export const invalidReview = (problem: string): UserError =>
   new UserError('invalid-review', `the agent's answer was refused, since ${problem}`);
 
 export const reviewFailed = (problem: string): UserError =>
-  new UserError('review-failed', `The review has changed nothing: ${problem.replace(/\.$/, '')}. Run it again, or choose another --agent.`);
+  new UserError(
+    'review-failed',
+    `The review has changed nothing: ${problem.replace(/\.$/, '')}. Run it again, or choose another --agent.`,
+  );
 
 export const isAReview = (name: string): UserError =>
   new UserError('read-only', `"${name}" is a review, which has no conversation. "vkb memories" finds what it saved.`);
 
 export const unknownVault = (reference: string, ids: string[]): UserError =>
-  new UserError('unknown-vault', `There is no vault "${reference}". ${ids.length > 0 ? `Choose one of: ${ids.join(', ')}.` : 'Add one with "vela kb add-vault <folder>".'}`);
+  new UserError(
+    'unknown-vault',
+    `There is no vault "${reference}". ${ids.length > 0 ? `Choose one of: ${ids.join(', ')}.` : 'Add one with "vela kb add-vault <folder>".'}`,
+  );
 
 export const unknownNote = (vault: string, path: string): UserError =>
   new UserError('unknown-note', `The vault ${vault} has no note "${path}". Find its path with "vkb notes".`);
@@ -402,7 +420,11 @@ export const unreadableNote = (path: string, cause: string): UserError =>
 // Schedules
 
 export const invalidCron = (expression: string, problem: string): UserError =>
-  new UserError('usage', `"${expression}" is not a usable cron expression: ${problem}. Quote it, as in "30 9 * * 1-5" for weekdays at 9:30.`, EXIT.usage);
+  new UserError(
+    'usage',
+    `"${expression}" is not a usable cron expression: ${problem}. Quote it, as in "30 9 * * 1-5" for weekdays at 9:30.`,
+    EXIT.usage,
+  );
 
 export const unknownSchedule = (reference: string): UserError =>
   new UserError('unknown-schedule', `There is no schedule "${reference}". See "vela schedule list".`);
@@ -411,7 +433,10 @@ export const ambiguousSchedule = (reference: string, candidates: string[]): User
   new UserError('ambiguous-schedule', `"${reference}" matches several schedules. Use an id:${list(candidates)}`);
 
 export const stillRunning = (name: string, session: string): UserError =>
-  new UserError('still-running', `The last run of "${name}" has not finished. Wait for it, or end it with "vela sessions stop ${session}".`);
+  new UserError(
+    'still-running',
+    `The last run of "${name}" has not finished. Wait for it, or end it with "vela sessions stop ${session}".`,
+  );
 
 export const notFromSandbox = (what: string): UserError =>
   new UserError('sandboxed', `A sandboxed agent may not ${what}. Ask the user to.`);

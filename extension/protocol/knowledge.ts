@@ -47,7 +47,13 @@ export type MemoryHits = z.infer<typeof MemoryHits>;
 export const NoteHits = z.object({
   total: z.int(),
   results: z.array(
-    z.object({ vault: z.string(), path: z.string(), title: z.string(), tags: z.array(z.string()), excerpt: z.string() }),
+    z.object({
+      vault: z.string(),
+      path: z.string(),
+      title: z.string(),
+      tags: z.array(z.string()),
+      excerpt: z.string(),
+    }),
   ),
   /** Why something may be missing. */
   notices: z.array(z.string()),

@@ -117,7 +117,10 @@ export const methods = {
     params: z.object({ cwd: z.string(), query: z.string() }),
     result: z.object({ ...graphQueries.search.result.shape, checkout: z.string() }),
   },
-  'knowledge.search': { params: z.object({ query: z.string() }), result: z.object({ memories: MemoryHits, notes: NoteHits }) },
+  'knowledge.search': {
+    params: z.object({ query: z.string() }),
+    result: z.object({ memories: MemoryHits, notes: NoteHits }),
+  },
   'memories.read': { params: z.object({ id: z.string() }), result: Memory },
   'reviews.read': { params: z.object({ session: z.string() }), result: ReviewStatus },
   'drafts.get': { params: z.object({ session: z.string() }), result: z.object({ text: z.string() }) },

@@ -46,13 +46,13 @@ function runtimeToStart(paths: Paths): Runtime {
 }
 
 /** Starts a headless server, unless one is on its way. */
-export function startServer(paths: Paths): void {
+export function startServer(paths: Paths, given?: Runtime): void {
   prepareDataFolder(paths);
   const sinceLastStart = Date.now() - (statSync(startingMark(paths), { throwIfNoEntry: false })?.mtimeMs ?? 0);
   if (Math.abs(sinceLastStart) < START_INTERVAL_MS) return;
   try {
     writeFileSync(startingMark(paths), String(process.pid));
-    const runtime = runtimeToStart(paths);
+    const runtime = given ?? runtimeToStart(paths);
     startDetached(paths, runtime, [...SERVER_FLAGS, bundlePath(runtime, 'server'), '--on-demand']);
   } catch (error) {
     throw dataFolderUnusable(paths.home, error);

@@ -84,7 +84,11 @@ export function graphText({ state, progress, size }: GraphStatus): string {
 }
 
 export const vaultText = ({ notes, pending, problem }: VaultStatus): string =>
-  [notes === null ? !problem && 'indexed at the first search' : plural(notes, 'note'), pending > 0 && 'indexing', problem]
+  [
+    notes === null ? !problem && 'indexed at the first search' : plural(notes, 'note'),
+    pending > 0 && 'indexing',
+    problem,
+  ]
     .filter(Boolean)
     .join(', ');
 

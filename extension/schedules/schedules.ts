@@ -83,7 +83,10 @@ export class Schedules extends Records<string, ScheduleRecord> implements Dispos
     const found = tests.map((test) => this.all().filter(test)).find(({ length }) => length > 0) ?? [];
     if (!found[0]) throw unknownSchedule(reference);
     if (found.length === 1) return found[0];
-    throw ambiguousSchedule(reference, found.map(({ id, name }) => `${shortId(id)}  ${name}`));
+    throw ambiguousSchedule(
+      reference,
+      found.map(({ id, name }) => `${shortId(id)}  ${name}`),
+    );
   }
 
   describe(schedule: ScheduleRecord): Schedule {

@@ -15,7 +15,17 @@ import type { SessionRecord } from '../sessions/sessions';
 
 type Given = Pick<
   Host,
-  'paths' | 'store' | 'settings' | 'sessions' | 'catalogue' | 'indexer' | 'messages' | 'requesters' | 'windows' | 'runners' | 'stopper'
+  | 'paths'
+  | 'store'
+  | 'settings'
+  | 'sessions'
+  | 'catalogue'
+  | 'indexer'
+  | 'messages'
+  | 'requesters'
+  | 'windows'
+  | 'runners'
+  | 'stopper'
 > & { runtime: Runtime; now: () => number };
 
 /** Builds the knowledge base and the schedules. Nothing here reads a vault or starts a process. */

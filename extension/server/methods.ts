@@ -5,7 +5,14 @@ import { readSession } from '../commands/readSession';
 import { outputText } from '../jobs/outputText';
 import { checkSize } from '../mailbox/mailbox';
 import { ifMissing } from '../platform/failures';
-import { badRequest, nothingToContinue, stillPreparing, isAReview, unknownSession, unknownWorktree } from '../protocol/errors';
+import {
+  badRequest,
+  nothingToContinue,
+  stillPreparing,
+  isAReview,
+  unknownSession,
+  unknownWorktree,
+} from '../protocol/errors';
 import { MAX_RESULTS } from '../protocol/graph';
 import type { Attachable, Method, Params, Result } from '../protocol/methods';
 import { jobOutcome } from '../protocol/wording';

@@ -17,7 +17,8 @@ function reachedLine({ id, kind, edge, at, file }: Reached): string {
 /** An edge from the symbol above is written in that one's file, which goes without saying. */
 const calleeLine = (step: Reached): string => reachedLine({ ...step, file: step.at?.file ?? step.file });
 
-const sourceText = (symbol: Source): string => [`${symbol.id} ${symbol.kind}`, symbol.doc, symbol.source].filter(Boolean).join('\n');
+const sourceText = (symbol: Source): string =>
+  [`${symbol.id} ${symbol.kind}`, symbol.doc, symbol.source].filter(Boolean).join('\n');
 
 const section = (title: string, lines: string[], total = lines.length): string[] =>
   lines.length === 0
@@ -56,8 +57,14 @@ export function exploreText({ results, related, edges }: GraphResult<'explore'>)
   return (
     [
       ...results.map(sourceText),
-      ...section('Edges', edges.map(({ from, edge, to }) => `${from} ${edge} ${to}`)),
-      ...section('Also related', others.map(({ id, kind }) => `${id} ${kind}`)),
+      ...section(
+        'Edges',
+        edges.map(({ from, edge, to }) => `${from} ${edge} ${to}`),
+      ),
+      ...section(
+        'Also related',
+        others.map(({ id, kind }) => `${id} ${kind}`),
+      ),
     ].join('\n\n') || 'no matches'
   );
 }

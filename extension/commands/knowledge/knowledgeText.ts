@@ -17,7 +17,8 @@ export interface KnowledgeStatus {
 
 const tagged = (title: string, tags: string[]): string => [title, ...tags.map((tag) => `#${tag}`)].join(' ');
 const argument = (word: string): string => (/^[\p{L}\p{N}_./-]+$/u.test(word) ? word : shellQuote(word));
-const field = (name: string, values: string[]): string[] => (values.length > 0 ? [`${name}: ${values.join(', ')}`] : []);
+const field = (name: string, values: string[]): string[] =>
+  values.length > 0 ? [`${name}: ${values.join(', ')}`] : [];
 
 function sourceLine({ source }: MemorySummary): string[] {
   if (!source) return [];
@@ -29,7 +30,9 @@ function sourceLine({ source }: MemorySummary): string[] {
 export const memoriesText = ({ total, results }: MemoryHits): string =>
   [
     ...results.map((memory) =>
-      [`${memory.id} ${tagged(memory.title, memory.tags)}`, memory.excerpt, ...sourceLine(memory)].filter(Boolean).join('\n  '),
+      [`${memory.id} ${tagged(memory.title, memory.tags)}`, memory.excerpt, ...sourceLine(memory)]
+        .filter(Boolean)
+        .join('\n  '),
     ),
     ...cutLine(results.length, total, NARROW),
   ].join('\n') || 'no matches';
@@ -39,23 +42,42 @@ export const memoryText = (memory: Memory): string =>
     tagged(memory.title, memory.tags),
     ...sourceLine(memory),
     ...field('Project', memory.project ? [memory.project] : []),
-    ...field('Revisions', memory.revisions.map(({ by, at }) => `${REVISED_BY[by]} ${localTime(at)}`)),
+    ...field(
+      'Revisions',
+      memory.revisions.map(({ by, at }) => `${REVISED_BY[by]} ${localTime(at)}`),
+    ),
     '',
     memory.body,
   ].join('\n');
 
 export const notesText = ({ total, results, notices }: NoteHits): string =>
   [
-    ...results.map(({ vault, path, title, tags, excerpt }) => `${vault} ${argument(path)} ${tagged(title, tags)}\n  ${excerpt}`),
+    ...results.map(
+      ({ vault, path, title, tags, excerpt }) => `${vault} ${argument(path)} ${tagged(title, tags)}\n  ${excerpt}`,
+    ),
     ...(results.length === 0 ? ['no matches'] : cutLine(results.length, total, NARROW)),
     ...notices,
   ].join('\n');
 
-export const noteText = ({ vault, path, title, tags, aliases, outline, links, backlinks, text, notices }: Note): string =>
+export const noteText = ({
+  vault,
+  path,
+  title,
+  tags,
+  aliases,
+  outline,
+  links,
+  backlinks,
+  text,
+  notices,
+}: Note): string =>
   [
     `${vault} ${argument(path)} ${tagged(title, tags)}`,
     ...field('Aliases', aliases),
-    ...field('Outline', outline.map((heading) => `${'#'.repeat(heading.level)} ${heading.text} (line ${heading.line})`)),
+    ...field(
+      'Outline',
+      outline.map((heading) => `${'#'.repeat(heading.level)} ${heading.text} (line ${heading.line})`),
+    ),
     ...field('Links', [...new Set(links.map((link) => link.path ?? `${link.target} (no such note)`))]),
     ...field('Backlinks', backlinks),
     ...notices,

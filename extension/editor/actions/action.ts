@@ -6,6 +6,8 @@ import type { ApprovalsPanel } from '../approvalsPanel';
 import type { Connection } from '../connection';
 import type { ConversationPanels } from '../conversationPanels';
 import type { JobLogs } from '../jobLogs';
+import type { KnowledgeView } from '../knowledge/knowledgeView';
+import type { RelationsView } from '../knowledge/relationsView';
 import { pickSession } from '../pickers';
 import type { ReviewComments } from '../reviewComments';
 import type { SessionModel } from '../sessionModel';
@@ -21,6 +23,8 @@ export interface Parts {
   approvals: ApprovalsPanel;
   logs: JobLogs;
   comments: ReviewComments;
+  knowledge: KnowledgeView;
+  relations: RelationsView;
 }
 
 /** From the tree the argument is a node; from the palette there is none. */
@@ -38,6 +42,9 @@ export const onSession =
     const session = model.get(node) ?? (await pickSession(model.all().filter(applies), title));
     if (session) await act(session);
   };
+
+export const confirm = async (question: string, detail: string, yes: string): Promise<boolean> =>
+  (await vscode.window.showWarningMessage(question, { modal: true, detail }, yes)) === yes;
 
 export const busy = <T>(title: string, work: () => Promise<T>): Thenable<T> =>
   vscode.window.withProgress({ location: vscode.ProgressLocation.Window, title }, work);

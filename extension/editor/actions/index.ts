@@ -6,9 +6,12 @@ import { installVela } from '../installVela';
 import { forgetEnvironment, userEnvironment } from '../launchContext';
 import { inertNotice, showFailure } from '../notices';
 import type { Action, Parts } from './action';
+import { codeGraphActions } from './codeGraph';
 import { historyActions } from './history';
 import { jobActions } from './jobs';
+import { knowledgeActions } from './knowledge';
 import { runningActions } from './running';
+import { scheduleActions } from './schedules';
 import { workflowActions } from './workflows';
 import { worktreeActions } from './worktrees';
 
@@ -43,6 +46,9 @@ export function registerActions(parts: Parts): vscode.Disposable {
     ...jobActions(parts),
     ...worktreeActions(parts),
     ...workflowActions(parts),
+    ...codeGraphActions(parts),
+    ...knowledgeActions(parts),
+    ...scheduleActions(parts),
     commentOnLines: () => parts.comments.commentOnSelection(),
     ...historyActions(parts),
     installCommand,

@@ -49,6 +49,7 @@ export function runningActions({
 
   /** Its terminal if it has or lately had one; a conversation from an agent's history is for reading first. */
   async function open(session: SessionStatus): Promise<void> {
+    if (session.kind === 'dreaming') return vscode.commands.executeCommand('vela.showReview', session.id);
     const worktree = model.worktreeOf(session.id);
     const isSettingUp = session.reason === 'preparing' || session.reason === 'setup-failed';
     if (isSettingUp)
