@@ -3,7 +3,7 @@ import * as vscode from 'vscode';
 import { isWithin } from '../platform/paths';
 import { plural } from '../platform/plainText';
 import type { SessionStatus } from '../protocol/session';
-import { flowText, queueText, shortId, statistics } from '../protocol/wording';
+import { flowText, queueText, REVIEW_OF, shortId, statistics } from '../protocol/wording';
 import { isOver } from '../protocol/workflow';
 import { stateIcon, stateText, tooltipOf } from './appearance';
 import type { SessionChange, SessionModel } from './sessionModel';
@@ -149,6 +149,13 @@ export class SessionsView implements vscode.TreeDataProvider<string>, vscode.Dis
     };
   }
 
+  /** Leaves out what the row above says. */
+  private labelOf({ id, name, kind, archived, deleted }: SessionStatus): string {
+    if (kind === 'interactive' || archived || deleted) return name;
+    const above = kind === 'dreaming' ? REVIEW_OF : this.model.schedules.find(({ runs }) => runs.includes(id))?.name;
+    return above && name.startsWith(`${above} `) ? name.slice(above.length + 1) : name;
+  }
+
   private sessionItem(session: SessionStatus): vscode.TreeItem {
     const { id, name, agent, live, archived, deleted } = session;
     const children = this.layout.children.get(id) ?? [];
@@ -181,7 +188,7 @@ export class SessionsView implements vscode.TreeDataProvider<string>, vscode.Dis
     return {
       // VS Code keeps a leaf collapsed when it gains children, unless it becomes another item.
       id: isExpanded ? `${id} expanded` : id,
-      label: name,
+      label: this.labelOf(session),
       resourceUri: sessionUri(id),
       description: [
         standing,

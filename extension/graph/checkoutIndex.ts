@@ -30,7 +30,7 @@ export class CheckoutIndex {
 
   async current(): Promise<Graph> {
     // `git clean -x` takes the folder from under us.
-    if (!existsSync(join(this.folder, 'codegraph.db'))) this.close();
+    if (!this.isPlain() || !existsSync(join(this.folder, 'codegraph.db'))) this.close();
     if (this.graph && this.snapshot?.isCurrent()) return this.graph;
     this.snapshot = undefined;
     this.reportedAt = Date.now();
@@ -52,13 +52,17 @@ export class CheckoutIndex {
     this.graph = undefined;
   }
 
+  /** A repository or a sandboxed agent may have put a link here, to have us write somewhere else. */
+  private isPlain(): boolean {
+    return (
+      lstatSync(this.folder, { throwIfNoEntry: false })?.isDirectory() === true &&
+      readdirSync(this.folder, { withFileTypes: true }).every((entry) => !entry.isSymbolicLink())
+    );
+  }
+
   private async open(): Promise<Graph> {
     const { library, root, folder } = this;
-    // A repository or a sandboxed agent may have put a link here, to have us write somewhere else.
-    const isPlain =
-      lstatSync(folder, { throwIfNoEntry: false })?.isDirectory() &&
-      readdirSync(folder, { withFileTypes: true }).every((entry) => !entry.isSymbolicLink());
-    if (isPlain && library.isInitialized(root)) {
+    if (this.isPlain() && library.isInitialized(root)) {
       const graph = await library.CodeGraph.open(root).catch(() => undefined); // a damaged one is made anew
       if (graph && !graph.isIndexStale()) return graph;
       graph?.close();

@@ -44,7 +44,8 @@ export class Notes {
       const vault = all.find(({ id }) => id === note?.vault);
       try {
         const file = note && vault && readNoteFile(vault.folder, note.path);
-        return file ? { ...note, excerpt: excerpt(readDocument(file.bytes).text) } : [];
+        // The title is shown already.
+        return file ? { ...note, excerpt: excerpt(readDocument(file.bytes).text.replace(/^\s*# .*\n/, '')) } : [];
       } catch (error) {
         notices.push(errorMessage(error));
         return [];

@@ -11,6 +11,7 @@ import { oneLine, plural } from '../platform/plainText';
 import type { Disposable } from '../platform/signal';
 import { cannotReview, inTrash, notAnAgent } from '../protocol/errors';
 import type { ReviewStatus } from '../protocol/knowledge';
+import { REVIEW_OF } from '../protocol/wording';
 import type { Catalogue } from '../sessions/catalogue';
 import { driverNamed } from '../sessions/launcher';
 import type { Requesters } from '../sessions/requesters';
@@ -124,7 +125,7 @@ export class Reviews extends Records<string, Review> implements Disposable {
     const review = store.transaction(() => {
       const { id } = sessions.create({
         ...{ requestId, kind: 'dreaming', reason: 'preparing', project: source.project, cwd: source.cwd },
-        name: `Review of ${oneLine(name, 60)}`,
+        name: `${REVIEW_OF} ${oneLine(name, 60)}`,
         agent: driver.name,
       });
       const isAutomatic = from !== undefined;

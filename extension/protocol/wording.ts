@@ -92,6 +92,8 @@ export const vaultText = ({ notes, pending, problem }: VaultStatus): string =>
     .filter(Boolean)
     .join(', ');
 
+export const REVIEW_OF = 'Review of';
+
 export const REVISED_BY: Record<Author, string> = {
   user: 'written by hand',
   review: 'drawn by a review',

@@ -36,7 +36,10 @@ const attachable = (session: SessionRecord, host: Host): Attachable => ({
 async function latestIn(cwd: string, { sessions, catalogue }: Host): Promise<SessionRecord> {
   const project = await projectOf(await existingFolder(cwd));
   const isCandidate = (each: SessionRecord): boolean =>
-    each.project === project && each.archivedAt === null && catalogue.status(each).resumable;
+    each.project === project &&
+    each.kind === 'interactive' &&
+    each.archivedAt === null &&
+    catalogue.status(each).resumable;
   const [latest] = catalogue.latestFirst(sessions.all().filter(isCandidate));
   if (!latest) throw nothingToContinue(project);
   return latest;

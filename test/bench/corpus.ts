@@ -12,12 +12,12 @@ export const RARE_WORD = 'quokka';
 export const RUSSIAN_WORD = 'ошибка';
 export const CHINESE_WORD = '数据库';
 
-function seeded(seed) {
+export function seeded(seed) {
   return () => (seed = (seed * 48271) % 2147483647) / 2147483647;
 }
 
 /** Real prose and real code, which nothing here was tuned to: the documents and sources of our dependencies. */
-function realText(extension) {
+export function realText(extension) {
   const modules = join(root, 'node_modules');
   const texts = readdirSync(modules, { recursive: true, encoding: 'utf8' })
     .filter((name) => extension.test(name))

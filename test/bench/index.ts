@@ -2,6 +2,7 @@ import { cpus } from 'node:os';
 import { chat, editor } from './editor';
 import { large, medium, small, vrefer } from './history';
 import { mcp, vrun } from './jobs';
+import { notes, vkb } from './knowledge';
 import { failover, runner, state, vstat, vtell } from './sessions';
 import { spawn, worktree } from './spawning';
 
@@ -19,6 +20,8 @@ const BENCHMARKS = {
   small,
   medium,
   large,
+  vkb,
+  notes,
   editor,
   chat,
 };

@@ -12,10 +12,13 @@ suite("vela mcp, through the SDK's own client", () => {
   test('lists few words, and marks only the reading tools so', async () => {
     const { tools } = await (await connectMcp(t.world)).client.listTools();
     const names = (some) => some.map(({ name }) => name).join(' ');
-    assert.equal(names(tools), 'sessions search refer stat tell spawn open bash bash_output bash_kill');
+    assert.equal(
+      names(tools),
+      'sessions search refer stat tell spawn flow kb schedule open bash bash_output bash_kill',
+    );
     assert.equal(names(tools.filter(({ annotations }) => annotations.readOnlyHint)), 'search refer stat bash_output');
     assert.match(tools.find(({ name }) => name === 'bash').description, /OUTSIDE any sandbox/);
-    assert.ok(JSON.stringify(tools).length < 5000);
+    assert.ok(JSON.stringify(tools).length < 6100);
   });
 
   test('searches, reads, lists, deletes, restores, switches and opens', async () => {

@@ -84,6 +84,6 @@ suite('jobs in VS Code', () => {
     await window.command('MCP: List Servers');
     await window.pick('Vela Sessions');
     await window.pick('Start Server');
-    await window.page.locator('.part.panel .view-line', { hasText: 'Discovered 11 tools' }).waitFor();
+    await window.page.locator('.part.panel .view-line', { hasText: 'Discovered 13 tools' }).waitFor();
   });
 });

@@ -112,9 +112,14 @@ export class KnowledgeView implements vscode.TreeDataProvider<string>, vscode.Di
       return [...memories.map(memoryItem), ...(total > memories.length ? [older] : [])];
     }
     const groups = [
-      { id: 'graphs', label: 'Code Graph' },
-      { id: 'vaults', label: 'Notes' },
-      { id: 'memories', label: 'Memories', description: total > 0 && String(total) },
+      { id: 'graphs', label: 'Code Graph', iconPath: colouredIcon('type-hierarchy') },
+      { id: 'vaults', label: 'Notes', iconPath: colouredIcon('library') },
+      {
+        id: 'memories',
+        label: 'Memories',
+        iconPath: colouredIcon('database'),
+        description: total > 0 && String(total),
+      },
     ];
     return node ? [] : groups.map((group) => ({ ...group, contextValue: group.id, collapsibleState: Expanded }));
   }
