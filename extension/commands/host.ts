@@ -9,7 +9,7 @@ import type { Jobs } from '../jobs/jobs';
 import type { JobStore } from '../jobs/jobStore';
 import type { JobWatcher } from '../jobs/jobWatcher';
 import type { Graphs } from '../knowledge/graphs';
-import type { ReadDocument } from '../knowledge/loadMarkdown';
+import type { Markdown } from '../knowledge/loadMarkdown';
 import type { Memories } from '../knowledge/memories';
 import type { Notes } from '../knowledge/notes';
 import type { Reviews } from '../knowledge/reviews';
@@ -50,7 +50,7 @@ export interface KnowledgeHost {
   reviews: Reviews;
   vaults: Vaults;
   notes: Notes;
-  readDocument: ReadDocument;
+  markdown: Markdown;
   schedules: Schedules;
 }
 

@@ -101,12 +101,14 @@ const remember = velaCommand({
     project: optional('--project <folder>', 'the project that a new one is about; this one by default'),
   },
   examples: ['vela kb remember "Deploys need the VPN"', 'vela kb remember --id 1a2b3c4d5e6f < queue.md'],
-  async run(input, { host: { memories, graphs, readDocument }, request }) {
-    const markdown = input.markdown === undefined || input.markdown === '-' ? request.stdin : input.markdown;
-    if (markdown === undefined) throw new Need({ type: 'need-stdin' });
+  async run(input, { host: { memories, graphs, markdown }, request }) {
+    const text = input.markdown === undefined || input.markdown === '-' ? request.stdin : input.markdown;
+    if (text === undefined) throw new Need({ type: 'need-stdin' });
     const { project } = await graphs.placeOf(resolve(request.cwd, input.project ?? ''));
     const id = input.id === undefined ? idFrom(request.id) : memories.require(input.id).id;
-    return { memory: memories.describe(memories.write(id, entryFrom(readDocument(Buffer.from(markdown))), project)) };
+    return {
+      memory: memories.describe(memories.write(id, entryFrom(markdown().readDocument(Buffer.from(text))), project)),
+    };
   },
   text: ({ memory }) => `Saved ${memory.id} ${memory.title}`,
 });

@@ -42,23 +42,22 @@ export interface Graph {
   getOutgoingEdgesFrom(ids: string[], kinds?: string[]): GraphEdge[];
   getCode(id: string): Promise<string | null>;
   searchNodes(query: string, options: { limit: number; kinds: string[] }): { node: GraphNode }[];
-  findRelevantContext(
-    query: string,
-    options: { searchLimit: number; traversalDepth: number; maxNodes: number },
-  ): Promise<{ nodes: Map<string, GraphNode>; edges: GraphEdge[]; roots: string[] }>;
 }
 
 export interface Library {
   CodeGraph: Record<'init' | 'open', (root: string) => Promise<Graph>>;
   NODE_KINDS: string[];
   isInitialized(root: string): boolean;
+  extractSearchTerms(text: string, options: { stems: boolean }): string[];
+  getStemVariants(word: string): string[];
+  isTestFile(path: string): boolean;
   /** A folder's path ends with a slash. */
-  buildScopeIgnore: (root: string) => { ignores(path: string): boolean };
+  buildScopeIgnore(root: string): { ignores(path: string): boolean };
 }
 
 /** The server has checked the version, which vouches for the shape. */
 export function loadLibrary(bundle: string): Library {
   const load = createRequire(join(bundle, 'lib', 'dist', 'index.js'));
-  const { buildScopeIgnore } = load('./extraction') as Library;
-  return { ...(load('./index') as Library), buildScopeIgnore };
+  const parts = ['./index', './extraction', './search/query-utils'].map((part) => load(part) as object);
+  return Object.assign({}, ...parts) as Library;
 }

@@ -1,14 +1,14 @@
 import { plural } from '../platform/plainText';
 import type { GraphParams, GraphQuery, GraphResult, Reached, Source } from '../protocol/graph';
 import type { CheckoutIndex } from './checkoutIndex';
+import { subjectsOf } from './explore';
 import type { Graph, GraphNode, Library } from './library';
-import { describe, idOf, MENTIONS, resolveSymbol } from './symbols';
+import { describe, MENTIONS, resolveSymbol } from './symbols';
 import { chainTo, membersOf, reached, walk, type Step } from './walk';
 
 const NODE_LINES = 200;
-const EXPLORED_LINES = 40;
 const LINE_LENGTH = 400;
-const EXPLORING = { searchLimit: 5, traversalDepth: 1, maxNodes: 30 };
+const EXPLORED = { symbols: 5, lines: 40, neighbours: 6 };
 
 export interface Given {
   graph: Graph;
@@ -20,6 +20,15 @@ const firstOf = (steps: Iterable<Step>, limit: number): { total: number; results
   const all = [...steps];
   return { total: all.length, results: all.slice(0, limit).map(reached) };
 };
+
+const neighbours = (
+  graph: Graph,
+  node: GraphNode,
+  limit: number,
+): Pick<GraphResult<'node'>, 'callers' | 'callees'> => ({
+  callers: firstOf(walk(graph, node, 'callers', 1), limit),
+  callees: firstOf(walk(graph, node, 'callees', 1), limit),
+});
 
 async function withSource(graph: Graph, node: GraphNode, maxLines: number): Promise<Source> {
   const lines = ((await graph.getCode(node.id)) ?? '').replace(/^\ufeff|\r$/gm, '').split('\n');
@@ -42,22 +51,12 @@ export const answers: {
     return { results: found.slice(0, limit).map(({ node }) => describe(node)), hasMore: found.length > limit };
   },
 
-  async explore({ query }, { graph }) {
-    const { nodes, edges, roots } = await graph.findRelevantContext(query, EXPLORING);
-    const entries = roots.flatMap((id) => nodes.get(id) ?? []).slice(0, EXPLORING.searchLimit);
-    const links = edges.flatMap(({ source, target, kind }) => {
-      const [from, to] = [nodes.get(source), nodes.get(target)];
-      return from && to && kind !== 'contains' && kind !== 'imports'
-        ? { from: idOf(from), edge: kind, to: idOf(to) }
-        : [];
+  async explore({ query }, { graph, library }) {
+    const explain = async (node: GraphNode): Promise<GraphResult<'explore'>['results'][number]> => ({
+      ...(await withSource(graph, node, EXPLORED.lines)),
+      ...neighbours(graph, node, EXPLORED.neighbours),
     });
-    return {
-      results: await Promise.all(entries.map((node) => withSource(graph, node, EXPLORED_LINES))),
-      related: [...nodes.values()]
-        .filter((node) => !entries.includes(node) && !MENTIONS.includes(node.kind))
-        .map(describe),
-      edges: [...new Map(links.map((link) => [JSON.stringify(link), link])).values()],
-    };
+    return { results: await Promise.all(subjectsOf(query, EXPLORED.symbols, graph, library).map(explain)) };
   },
 
   async node({ id, limit }, { graph }) {
@@ -66,8 +65,7 @@ export const answers: {
     return {
       symbol: await withSource(graph, node, NODE_LINES),
       members: firstOf(members, limit),
-      callers: firstOf(walk(graph, node, 'callers', 1), limit),
-      callees: firstOf(walk(graph, node, 'callees', 1), limit),
+      ...neighbours(graph, node, limit),
     };
   },
 

@@ -1,13 +1,13 @@
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import type { Runtime } from '../platform/runtime';
-import type { Document } from './markdown';
+import type * as Bundle from './markdown';
 
-export type ReadDocument = (bytes: Uint8Array) => Document;
+export type Markdown = () => typeof Bundle;
 
 /** The parsers are large, and most servers never read a note. */
-export function lazyMarkdown({ folder }: Runtime): ReadDocument {
+export function lazyMarkdown({ folder }: Runtime): Markdown {
   const path = join(folder, 'markdown.js');
-  let read: ReadDocument | undefined;
-  return (bytes) => (read ??= (createRequire(path)(path) as { readDocument: ReadDocument }).readDocument)(bytes);
+  let loaded: typeof Bundle | undefined;
+  return () => (loaded ??= createRequire(path)(path) as typeof Bundle);
 }

@@ -42,7 +42,8 @@ const scalars = (value: unknown): string[] =>
   [value].flat().flatMap((each) => (typeof each === 'string' || typeof each === 'number' ? String(each) : []));
 
 function splitMatter(whole: string): Pick<Document, 'text' | 'properties' | 'problem'> {
-  const file = new VFile(whole);
+  // The library would not know a fence with spaces after it.
+  const file = new VFile(whole.replace(/^---[ \t]+$/gm, '---'));
   try {
     matter(file, { strip: true, yaml: { logLevel: 'error' } });
     // Through JSON, which refuses the cycles that YAML's aliases can make.
@@ -55,10 +56,15 @@ function splitMatter(whole: string): Pick<Document, 'text' | 'properties' | 'pro
   }
 }
 
+const decoded = (bytes: Uint8Array): string => legacyHookDecode(bytes, 'utf-8').replace(/\r\n?/g, '\n');
+
+/** A document's `text` alone, which is quicker to get. */
+export const readText = (bytes: Uint8Array): string => splitMatter(decoded(bytes)).text;
+
 export function readDocument(bytes: Uint8Array): Document {
-  const whole = legacyHookDecode(bytes, 'utf-8').replace(/\r\n?/g, '\n');
+  const whole = decoded(bytes);
   const { text, properties, problem } = splitMatter(whole);
-  const linesAbove = whole.slice(0, whole.length - text.length).split('\n').length;
+  const linesAbove = whole.split('\n').length - text.split('\n').length + 1;
   const outline: Document['outline'] = [];
   const links: Link[] = [];
   const prose: string[] = [];

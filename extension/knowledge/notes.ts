@@ -5,7 +5,7 @@ import { plural } from '../platform/plainText';
 import { unknownNote } from '../protocol/errors';
 import type { NoteHits } from '../protocol/knowledge';
 import type { Store } from '../store/store';
-import type { ReadDocument } from './loadMarkdown';
+import type { Markdown } from './loadMarkdown';
 import type { Document, Link } from './markdown';
 import { titleOf, type IndexedNote, type NoteIndex } from './noteIndex';
 import { rank } from './ranking';
@@ -26,7 +26,7 @@ interface Parts {
   store: Store;
   index: NoteIndex;
   vaults: Vaults;
-  readDocument: ReadDocument;
+  markdown: Markdown;
 }
 
 /** Searches and reads notes. Their text always comes from the files. */
@@ -34,7 +34,7 @@ export class Notes {
   constructor(private readonly parts: Parts) {}
 
   async search(query: string, limit: number): Promise<NoteHits> {
-    const { store, index, vaults, readDocument } = this.parts;
+    const { store, index, vaults, markdown } = this.parts;
     await vaults.refresh(INDEXING_PATIENCE_MS);
     const all = vaults.all();
     const notices = all.flatMap((vault) => this.noticesOf(vault));
@@ -45,7 +45,16 @@ export class Notes {
       try {
         const file = note && vault && readNoteFile(vault.folder, note.path);
         // The title is shown already.
-        return file ? { ...note, excerpt: excerpt(readDocument(file.bytes).text.replace(/^\s*# .*\n/, '')) } : [];
+        return file
+          ? {
+              ...note,
+              excerpt: excerpt(
+                markdown()
+                  .readText(file.bytes)
+                  .replace(/^\s*# .*\n/, ''),
+              ),
+            }
+          : [];
       } catch (error) {
         notices.push(errorMessage(error));
         return [];
@@ -56,14 +65,14 @@ export class Notes {
 
   /** `written` is its path, with or without the ending, or whatever a wiki link would call it. */
   async read(vault: Vault, written: string): Promise<Note> {
-    const { index, vaults, readDocument } = this.parts;
+    const { index, vaults, markdown } = this.parts;
     const { id, folder } = vault;
     await vaults.refresh(INDEXING_PATIENCE_MS);
     const file =
       readNoteFile(folder, written) ?? readNoteFile(folder, index.resolve(id, '', written) ?? `./${written}.md`);
     if (!file) throw unknownNote(id, written);
     const { path } = file;
-    const document = readDocument(file.bytes);
+    const document = markdown().readDocument(file.bytes);
     const { tags, aliases, properties, outline, links, text, problem } = document;
     return {
       ...{ vault: id, path, title: titleOf(path, document), tags, aliases, properties, outline },

@@ -5,7 +5,7 @@ import { logFailure } from '../platform/log';
 import type { Disposable } from '../platform/signal';
 import { TreeWatch } from '../platform/watchTree';
 import type { Store } from '../store/store';
-import type { ReadDocument } from './loadMarkdown';
+import type { Markdown } from './loadMarkdown';
 import type { Document } from './markdown';
 import type { NoteIndex } from './noteIndex';
 import { isHidden, NOTE_ENDING, noteStamp, pathIn, readNoteFile } from './vaultFiles';
@@ -17,7 +17,7 @@ const PAGE = 500;
 interface Parts {
   store: Store;
   index: NoteIndex;
-  readDocument: ReadDocument;
+  markdown: Markdown;
   onChange: () => void;
 }
 
@@ -120,7 +120,7 @@ export class VaultWatch implements Disposable {
       const file = noteStamp(this.folder, path) && readNoteFile(this.folder, path);
       // What a link leads to is indexed under its own name.
       if (!file || file.path !== path) return { path };
-      return { path, read: { stamp: file.stamp, document: this.parts.readDocument(file.bytes) } };
+      return { path, read: { stamp: file.stamp, document: this.parts.markdown().readDocument(file.bytes) } };
     } catch (error) {
       this.problems.set(path, errorMessage(error));
       return { path };

@@ -10,7 +10,7 @@ import type { VaultStatus } from '../protocol/knowledge';
 import type { StoredSettings } from '../sessions/settings';
 import { Records } from '../store/records';
 import type { Store } from '../store/store';
-import type { ReadDocument } from './loadMarkdown';
+import type { Markdown } from './loadMarkdown';
 import type { NoteIndex } from './noteIndex';
 import { VaultWatch } from './vaultWatch';
 
@@ -30,7 +30,7 @@ interface Parts {
   store: Store;
   settings: StoredSettings;
   index: NoteIndex;
-  readDocument: ReadDocument;
+  markdown: Markdown;
 }
 
 function realFolder(path: string): string | undefined {

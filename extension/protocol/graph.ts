@@ -46,11 +46,7 @@ export const graphQueries = {
   },
   explore: {
     params: z.object({ query: z.string() }),
-    result: z.object({
-      results: z.array(Source),
-      related: z.array(CodeSymbol),
-      edges: z.array(z.object({ from: z.string(), edge: z.string(), to: z.string() })),
-    }),
+    result: z.object({ results: z.array(z.object({ ...Source.shape, callers: Some, callees: Some })) }),
   },
   node: {
     params: z.object({ id: z.string(), limit }),

@@ -31,9 +31,9 @@ type Given = Pick<
 /** Builds the knowledge base and the schedules. Nothing here reads a vault or starts a process. */
 export function openKnowledge(given: Given, owned: <T extends Disposable>(part: T) => T): KnowledgeHost {
   const { store, runtime, windows, runners, stopper } = given;
-  const readDocument = lazyMarkdown(runtime);
+  const markdown = lazyMarkdown(runtime);
   const index = new NoteIndex(store);
-  const vaults = owned(new Vaults({ ...given, index, readDocument }));
+  const vaults = owned(new Vaults({ ...given, index, markdown }));
   const memories = new Memories(given);
   const reviews = owned(new Reviews({ ...given, memories }));
   owned(new Dreamer({ ...given, reviews }));
@@ -43,9 +43,9 @@ export function openKnowledge(given: Given, owned: <T extends Disposable>(part: 
       stopper.stop([session], { keepJobs: true }).catch(logFailure);
   }
   return {
-    ...{ readDocument, vaults, memories, reviews },
+    ...{ markdown, vaults, memories, reviews },
     graphs: owned(new Graphs(given)),
-    notes: new Notes({ store, index, vaults, readDocument }),
+    notes: new Notes({ store, index, vaults, markdown }),
     schedules: owned(new Schedules({ ...given, retire })),
   };
 }

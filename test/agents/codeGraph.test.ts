@@ -79,7 +79,7 @@ suite('vkb on the real code graph', () => {
     );
     assert.match(
       await printed('explore', 'how is tax added'),
-      /^src\/price\.ts:6#withTax function[^]*Edges:[^]*calls src\/price\.ts:1#round/,
+      /^src\/price\.ts:6#withTax function[^]*Callees:\n {2}src\/price\.ts:1#round/,
     );
     const found = await vkb('search', 'withTax');
     assert.deepEqual(

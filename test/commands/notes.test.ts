@@ -75,7 +75,7 @@ suite('notes', () => {
     assert.deepEqual(await found('"foo.bar( AND'), []);
   });
 
-  test('CRLF, a byte order mark and UTF-16 change nothing; bad front matter and bad bytes are named', async () => {
+  test('CRLF, trailing spaces, a byte order mark and UTF-16 change nothing; bad front matter and bad bytes are named', async () => {
     const windows = `\ufeff${RELEASE.replaceAll('\n', '\r\n')}`;
     const read = async (name, content) => {
       write(`Projects/${name}.md`, content);
@@ -86,6 +86,7 @@ suite('notes', () => {
     const clean = await read('clean', RELEASE);
     assert.deepEqual(await read('Выпуск 发布', windows), clean);
     assert.deepEqual(await read('wide', Buffer.from(windows, 'utf16le')), clean);
+    assert.deepEqual(await read('spaced', RELEASE.replaceAll('---\n', '---  \n')), clean);
     const broken = await read('broken', '---\ntags: [a\n---\nStill here');
     assert.match(`${broken.notices} ${broken.text}`, /not valid YAML[^]*Still here/);
     assert.match((await read('latin', Buffer.from('café', 'latin1'))).notices[0], /not UTF-8/);

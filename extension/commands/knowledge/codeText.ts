@@ -20,7 +20,7 @@ const calleeLine = (step: Reached): string => reachedLine({ ...step, file: step.
 const sourceText = (symbol: Source): string =>
   [`${symbol.id} ${symbol.kind}`, symbol.doc, symbol.source].filter(Boolean).join('\n');
 
-const section = (title: string, lines: string[], total = lines.length): string[] =>
+const section = (title: string, lines: string[], total: number): string[] =>
   lines.length === 0
     ? []
     : [`${title}${total > lines.length ? ` (${lines.length} of ${total})` : ''}:\n  ${lines.join('\n  ')}`];
@@ -43,31 +43,20 @@ export function walkText({ symbol, depth, total, results }: GraphResult<'walk'>,
   ].join('\n');
 }
 
-export const nodeText = ({ symbol, members, callers, callees }: GraphResult<'node'>): string =>
+const neighbourLines = ({ callers, callees }: Pick<GraphResult<'node'>, 'callers' | 'callees'>): string[] => [
+  ...section('Callers', callers.results.map(reachedLine), callers.total),
+  ...section('Callees', callees.results.map(calleeLine), callees.total),
+];
+
+export const nodeText = ({ symbol, members, ...neighbours }: GraphResult<'node'>): string =>
   [
     sourceText(symbol),
     ...section('Members', members.results.map(symbolLine), members.total),
-    ...section('Callers', callers.results.map(reachedLine), callers.total),
-    ...section('Callees', callees.results.map(calleeLine), callees.total),
+    ...neighbourLines(neighbours),
   ].join('\n\n');
 
-export function exploreText({ results, related, edges }: GraphResult<'explore'>): string {
-  const linked = new Set(edges.flatMap(({ from, to }) => [from, to]));
-  const others = related.filter(({ id }) => !linked.has(id));
-  return (
-    [
-      ...results.map(sourceText),
-      ...section(
-        'Edges',
-        edges.map(({ from, edge, to }) => `${from} ${edge} ${to}`),
-      ),
-      ...section(
-        'Also related',
-        others.map(({ id, kind }) => `${id} ${kind}`),
-      ),
-    ].join('\n\n') || 'no matches'
-  );
-}
+export const exploreText = ({ results }: GraphResult<'explore'>): string =>
+  results.map((symbol) => [sourceText(symbol), ...neighbourLines(symbol)].join('\n')).join('\n\n') || 'no matches';
 
 export const pathText = ({ from, to, steps }: GraphResult<'path'>): string =>
   steps
