@@ -4,8 +4,8 @@ import * as z from 'zod/mini';
 import { Memory } from '../../protocol/knowledge';
 import { localTime } from '../../protocol/schedule';
 import { REVISED_BY } from '../../protocol/wording';
-import { livePick } from '../knowledge/livePick';
-import { memoryIdOf, memoryUri } from '../knowledge/memoryFiles';
+import { livePick } from '../kb/livePick';
+import { memoryIdOf, memoryUri } from '../kb/memoryFiles';
 import { userEnvironment } from '../launchContext';
 import { inertLabel, inertNotice } from '../notices';
 import { pickOne } from '../pickers';
@@ -64,7 +64,7 @@ export function knowledgeActions({ connection, model, knowledge, panels }: Parts
         uri: vscode.Uri,
         { title, excerpt }: { title: string; excerpt: string },
         about: string,
-      ) => ({
+      ): vscode.QuickPickItem & { uri: vscode.Uri } => ({
         ...{ uri, iconPath: new vscode.ThemeIcon(icon) },
         ...{ label: inertLabel(title), description: inertLabel(about), detail: inertLabel(excerpt) },
       });
