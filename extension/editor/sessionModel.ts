@@ -91,6 +91,8 @@ export class SessionModel {
     if (event.type === 'sessions') this.apply(event.changed, event.removed);
     if (event.type === 'worktrees') this.worktrees = event.worktrees;
     if (event.type === 'workflows') this.workflows = event.workflows;
+    // Each rebuilding of the tree can cost the user a click.
+    if (event.type === 'schedules' && event.schedules.length + this.schedules.length === 0) return;
     if (event.type === 'schedules') this.schedules = event.schedules;
     if (event.type === 'approvals') this.approvals = event.approvals;
     if (
