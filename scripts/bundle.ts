@@ -92,6 +92,8 @@ export async function bundleAll(): Promise<void> {
       }),
     ),
     bundle('supervisor', 'extension/supervisor/main.ts'),
+    bundle('graph', 'extension/graph/main.ts'),
+    bundle('markdown', 'extension/knowledge/markdown.ts'),
     bundle('client', 'cli/client.ts'),
     bundle('mcp', 'cli/mcp.ts'),
     bundle('hook', 'cli/hook.ts'),

@@ -28,6 +28,7 @@ export function installAgents(): void {
     const env = { ...process.env, GROK_HOME: join(cwd, 'node_modules', '.grok') };
     run('npm', ['rebuild', ...UNPACKED_BY_SCRIPT, '--loglevel=error'], { cwd, env });
   });
+  installOnce('codegraph', (cwd) => run('npm', ['ci', '--ignore-scripts', ...QUIET], { cwd }));
   const hasSandbox =
     process.platform !== 'linux' || (systemProgram('bwrap', 'bubblewrap') && systemProgram('socat', 'socat'));
   if (!hasSandbox) console.log("Claude Code's sandbox needs bubblewrap and socat, so its test will fail without them.");

@@ -1,12 +1,13 @@
 import spawn from 'cross-spawn';
 import { once } from 'node:events';
 import { bundleAll } from './bundle';
-import { main, root, succeeds } from './programs';
+import { main, root } from './programs';
 import { installAgents, offline, prepareEditor } from './rig';
 import { buildVsix } from './vsix';
 
 const QUICK = ['{extension,cli,webview-ui}/**/*.test.ts', 'test/commands/*.test.ts'];
-const OFFLINE = [...QUICK, 'test/{history,agents,faults,editor}/*.test.ts'];
+/** The longest first, so that neither of the pair is left to finish alone. */
+const OFFLINE = [...['editor', 'agents', 'faults', 'history'].map((folder) => `test/${folder}/*.test.ts`), ...QUICK];
 /** These install the package as a user would, from the registry. */
 const ONLINE = ['test/install/*.test.ts'];
 /** Most tests wait for an agent or a browser. More at once would starve them on two cores. */
@@ -36,6 +37,13 @@ async function runMocha(command: string[], env: Record<string, string> = {}): Pr
   totals.failed += count('failing') || Number(child.exitCode !== 0);
 }
 
+async function runChecks(): Promise<void> {
+  for (const check of CHECKS) {
+    const [code] = (await once(spawn('npx', check, { cwd: root, stdio: 'inherit' }), 'close')) as [number | null];
+    totals.failed += Number(code !== 0);
+  }
+}
+
 const mocha = (args: string[]): string[] => [
   process.execPath,
   require.resolve('mocha/bin/mocha.js'),
@@ -51,11 +59,11 @@ main(async () => {
     await bundleAll();
     await runMocha(mocha([...QUICK, ...chosen.slice(1)]));
   } else {
-    if (chosen.length === 0) totals.failed += CHECKS.filter((check) => !succeeds('npx', check)).length;
     await buildVsix();
     installAgents();
-    await runMocha(offline(mocha(chosen.length > 0 ? chosen : [...IN_PAIRS, ...OFFLINE])), await prepareEditor());
-    if (chosen.length === 0) await runMocha(mocha(ONLINE));
+    const editor = await prepareEditor();
+    if (chosen.length === 0) await Promise.all([runChecks(), runMocha(mocha(ONLINE))]);
+    await runMocha(offline(mocha(chosen.length > 0 ? chosen : [...IN_PAIRS, ...OFFLINE])), editor);
   }
   console.log(`${totals.passed} passed, ${totals.failed} failed`);
   process.exitCode = totals.failed > 0 || totals.passed === 0 ? 1 : 0;

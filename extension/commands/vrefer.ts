@@ -1,6 +1,6 @@
 import * as z from 'zod/mini';
-import { driverOf, drivers } from '../agents';
-import { answeringDriver, ask, canAnswer } from '../history/asking';
+import { driverOf } from '../agents';
+import { answererFor, answeringDriver, ask } from '../history/asking';
 import { maskCredentials } from '../platform/credentials';
 import { errorMessage } from '../platform/failures';
 import { plainText, plural } from '../platform/plainText';
@@ -125,8 +125,7 @@ export const vrefer = command({
     }
     if (range && range.from > range.to)
       throw usage(`--range begins at ${range.from}, after its end. Swap the two numbers.`);
-    const own = driverOf(caller.agent);
-    const agent = answeringDriver(input.with ?? (canAnswer(own) ? own : drivers[0]).name, host.settings.current).name;
+    const agent = answeringDriver(input.with ?? answererFor(caller.agent), host.settings.current).name;
 
     const target = catalogue.resolve(reference, caller);
     const reading = await readSession(host, target, {

@@ -4,14 +4,14 @@ import * as vscode from 'vscode';
 import { isWithin } from '../platform/paths';
 import { plural } from '../platform/plainText';
 import type { SessionStatus } from '../protocol/session';
-import { flowText, queueText, shortId, statistics } from '../protocol/wording';
+import { flowText, queueText, REVIEW_OF, shortId, statistics } from '../protocol/wording';
 import { isOver } from '../protocol/workflow';
 import { stateIcon, stateText, tooltipOf } from './appearance';
 import type { SessionChange, SessionModel } from './sessionModel';
 import { layOut, movesInTree, PAGE_SIZE, type Group, type Layout } from './treeLayout';
 import { sessionUri } from './unreadMarks';
 import { workspaceFolders } from './windowState';
-import { jobItem, taskIcon, taskItem, taskText, worktreeItem } from './workItems';
+import { jobItem, scheduleItem, taskIcon, taskItem, taskText, worktreeItem } from './workItems';
 
 const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
 const MORE = 'more ';
@@ -21,6 +21,8 @@ const REFRESH = { lookMs: 20, limitMs: 10_000 };
 const CLOCK_MS = 60_000;
 const GROUPS = {
   history: { label: 'History', icon: 'history' },
+  scheduler: { label: 'Scheduler', icon: 'calendar' },
+  dreaming: { label: 'Dreaming', icon: 'lightbulb' },
   archived: { label: 'Archived', icon: 'archive' },
   trash: { label: 'Trash', icon: 'trash' },
 };
@@ -63,6 +65,8 @@ export class SessionsView implements vscode.TreeDataProvider<string>, vscode.Dis
     if (group) return { id: node, ...this.groupItem(group) };
     const session = this.model.get(node);
     if (session) return this.sessionItem(session);
+    const schedule = this.model.schedule(node);
+    if (schedule) return scheduleItem(schedule, this.layout.children.has(node));
     const [job, task, worktree] = [this.model.job(node)?.job, this.model.task(node), this.model.worktreeOf(node)];
     const item = job ? jobItem(job) : task ? taskItem(task) : worktree && worktreeItem(worktree);
     if (item) return { ...item, command: task ? undefined : ACTIVATE };
@@ -138,7 +142,11 @@ export class SessionsView implements vscode.TreeDataProvider<string>, vscode.Dis
         collapsibleState,
       };
     }
-    const description = `${plural(sessions, 'session')}, ${statistics(messages, tokens)}`;
+    const counts: Partial<Record<Group['kind'], string>> = {
+      scheduler: `${plural(this.model.schedules.length, 'schedule')}, ${plural(sessions, 'session')}`,
+      dreaming: plural(sessions, 'review'),
+    };
+    const description = counts[kind] ?? `${plural(sessions, 'session')}, ${statistics(messages, tokens)}`;
     const { label, icon } = GROUPS[kind];
     return {
       label,
@@ -146,8 +154,15 @@ export class SessionsView implements vscode.TreeDataProvider<string>, vscode.Dis
       tooltip: description,
       iconPath: new vscode.ThemeIcon(icon),
       contextValue: kind,
-      collapsibleState: Collapsed,
+      collapsibleState: kind === 'scheduler' ? Expanded : Collapsed,
     };
+  }
+
+  /** Leaves out what the row above says. */
+  private labelOf({ id, name, kind, archived, deleted }: SessionStatus): string {
+    if (kind === 'interactive' || archived || deleted) return name;
+    const above = kind === 'dreaming' ? REVIEW_OF : this.model.schedules.find(({ runs }) => runs.includes(id))?.name;
+    return above && name.startsWith(`${above} `) ? name.slice(above.length + 1) : name;
   }
 
   private sessionItem(session: SessionStatus): vscode.TreeItem {
@@ -170,7 +185,7 @@ export class SessionsView implements vscode.TreeDataProvider<string>, vscode.Dis
       .join(' · ');
     const traits = [
       'session',
-      agent ? 'agent' : 'shell',
+      session.kind === 'dreaming' ? 'review' : agent ? 'agent' : 'shell',
       live || session.reason === 'preparing' ? 'live' : 'stopped',
       deleted ? 'deleted' : archived ? 'archived' : 'listed',
       session.resumable && 'resumable',
@@ -182,7 +197,7 @@ export class SessionsView implements vscode.TreeDataProvider<string>, vscode.Dis
     return {
       // VS Code keeps a leaf collapsed when it gains children, unless it becomes another item.
       id: isExpanded ? `${id} expanded` : id,
-      label: name,
+      label: this.labelOf(session),
       resourceUri: sessionUri(id),
       description: [
         standing,

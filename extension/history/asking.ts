@@ -5,6 +5,7 @@ import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { text as readAll } from 'node:stream/consumers';
+import { driverOf, drivers } from '../agents';
 import type { Choices, Driver } from '../agents/agent';
 import { findAgent } from '../agents/find';
 import { maskCredentials } from '../platform/credentials';
@@ -38,7 +39,11 @@ interface Answerer extends Pick<Choices, 'model' | 'effort'> {
   driver: AnsweringDriver;
 }
 
-export const canAnswer = (driver: Driver | undefined): driver is AnsweringDriver => driver?.oneShot !== undefined;
+const canAnswer = (driver: Driver | undefined): driver is AnsweringDriver => driver?.oneShot !== undefined;
+
+/** That agent if it can answer, or else the default one. */
+export const answererFor = (agent: string | null): string =>
+  agent && canAnswer(driverOf(agent)) ? agent : drivers[0].name;
 
 export function answeringDriver(name: string, settings: Settings): AnsweringDriver {
   const driver = driverNamed(name, settings);

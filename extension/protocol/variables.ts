@@ -2,9 +2,9 @@ import { join } from 'node:path';
 import type { Environment } from '../platform/environment';
 import type { Paths } from '../platform/paths';
 
-export const READING_TOOLS = ['stat', 'refer', 'search', 'bash_output'];
+export const READING_TOOLS = ['stat', 'refer', 'search', 'kb', 'bash_output'];
 /** Hosted agents need no approval to read, or for a workflow's steps, which the server takes only from its roles. */
-export const APPROVED_COMMANDS = ['vstat', 'vrefer', 'vsearch', 'vflow', 'vtell --report'];
+export const APPROVED_COMMANDS = ['vstat', 'vrefer', 'vsearch', 'vkb', 'vflow', 'vtell --report'];
 export const APPROVED_TOOLS = [...READING_TOOLS, 'flow'];
 
 /** Skills that only a person may call. */

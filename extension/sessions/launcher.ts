@@ -306,6 +306,7 @@ export class Launcher {
     const name = catalogue.nameOf(session);
     if (session.agent === null) throw errors.notAnAgent(name);
     if (session.deletedAt !== null) throw errors.inTrash(name);
+    if (session.kind === 'dreaming') throw errors.isAReview(name);
     if (catalogue.conversationOf(session)?.parent)
       throw errors.readOnly(name, 'it is a subagent of another conversation');
     return driverNamed(session.agent, this.parts.settings.current);
