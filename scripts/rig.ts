@@ -8,6 +8,8 @@ import { root, run, succeeds } from './programs';
 const DESKTOP_VERSION = '1.139.1';
 const UNPACKED_BY_SCRIPT = ['@anthropic-ai/claude-code', '@xai-official/grok', 'opencode-ai', 'bun', 'node'];
 const QUIET = ['--no-audit', '--no-fund', '--loglevel=error'];
+/** `npm ci` refuses a lockfile that lacks some other platform's binaries, as these do. */
+const FROM_LOCKFILE = ['install', '--no-save', '--ignore-scripts', ...QUIET];
 
 /** Installs one of the packages under test/rig, unless its lockfile is the one that was installed last. */
 function installOnce(name: string, install: (cwd: string) => void): string {
@@ -23,12 +25,12 @@ function installOnce(name: string, install: (cwd: string) => void): string {
 
 export function installAgents(): void {
   installOnce('agents', (cwd) => {
-    run('npm', ['ci', '--ignore-scripts', ...QUIET], { cwd });
+    run('npm', FROM_LOCKFILE, { cwd });
     // Grok's script would otherwise install into the user's own home.
     const env = { ...process.env, GROK_HOME: join(cwd, 'node_modules', '.grok') };
     run('npm', ['rebuild', ...UNPACKED_BY_SCRIPT, '--loglevel=error'], { cwd, env });
   });
-  installOnce('codegraph', (cwd) => run('npm', ['ci', '--ignore-scripts', ...QUIET], { cwd }));
+  installOnce('codegraph', (cwd) => run('npm', FROM_LOCKFILE, { cwd }));
   const hasSandbox =
     process.platform !== 'linux' || (systemProgram('bwrap', 'bubblewrap') && systemProgram('socat', 'socat'));
   if (!hasSandbox) console.log("Claude Code's sandbox needs bubblewrap and socat, so its test will fail without them.");
