@@ -31,6 +31,7 @@ export function installAgents(): void {
     run('npm', ['rebuild', ...UNPACKED_BY_SCRIPT, '--loglevel=error'], { cwd, env });
   });
   installOnce('codegraph', (cwd) => run('npm', FROM_LOCKFILE, { cwd }));
+  systemProgram('python3', 'python3'); // for the protocol's example
   const hasSandbox =
     process.platform !== 'linux' || (systemProgram('bwrap', 'bubblewrap') && systemProgram('socat', 'socat'));
   if (!hasSandbox) console.log("Claude Code's sandbox needs bubblewrap and socat, so its test will fail without them.");

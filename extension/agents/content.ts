@@ -1,5 +1,14 @@
 import { asObjects, asString, isObject } from '../platform/json';
 
+/** JSON can be parsed at any depth, but printed only as deep as the stack goes. */
+function asText(value: unknown): string {
+  try {
+    return JSON.stringify(value);
+  } catch {
+    return '[nested too deeply to keep]';
+  }
+}
+
 /** Fields that say what a call does. The first that is present leads the call's text, and so its one-line form. */
 const SUBJECTS = ['command', 'cmd', 'file_path', 'filePath', 'path', 'pattern', 'query', 'url', 'description'];
 const IMAGE_TYPE = /^(input_|local_)?image(_url)?$/i;
@@ -14,11 +23,11 @@ export function contentText(content: unknown): string {
 
 /** A tool's input as readable lines. JSON would escape the newlines and quotes that people search around. */
 export function inputText(input: unknown): string {
-  if (!isObject(input)) return asString(input) ?? (input === undefined ? '' : JSON.stringify(input));
+  if (!isObject(input)) return asString(input) ?? (input === undefined ? '' : asText(input));
   const subject = SUBJECTS.find((name) => typeof input[name] === 'string');
   const lines = subject ? [String(input[subject])] : [];
   for (const [name, value] of Object.entries(input))
-    if (name !== subject) lines.push(`${name}: ${asString(value) ?? JSON.stringify(value)}`);
+    if (name !== subject) lines.push(`${name}: ${asString(value) ?? asText(value)}`);
   return lines.join('\n');
 }
 

@@ -57,8 +57,8 @@ function healthText({ path, version, state, delivery, reading, problem }: AgentH
   const terminal = state
     ? `state from ${state}, messages through ${delivery ?? 'the chat view only'}`
     : 'state and messages in the chat view only';
-  // Every place that was searched is in the JSON, and in the error of a launch.
-  return [place, problem?.replace(/ Looked in:[^]*/, '') ?? `${terminal}; read from ${reading}`]
+  // A whole PATH is in the JSON, and in the error of a launch.
+  return [place, problem?.replace(/ Looked in:\n.*\n[^]*/, '') ?? `${terminal}; read from ${reading}`]
     .filter(Boolean)
     .join('\n');
 }

@@ -7,6 +7,8 @@ import { MAX_MESSAGES, messageId } from './messageIds';
 import type { Message, Messages } from './messages';
 
 const MAX_RESULT_BYTES = 256 * 1024;
+/** A damaged record's figure would otherwise break every list that shows its conversation. */
+const MAX_TOKENS = 1e12;
 const NAME_LENGTH = 60;
 const INLINE_IMAGE = /data:image\/[\w.+-]{1,30};base64,[\w+/=]{200,}/g;
 
@@ -79,7 +81,8 @@ export class Revision {
         conversation.title = nameFrom(change.title) || conversation.title;
         return;
       case 'tokens':
-        conversation.tokens += change.add;
+        if (Number.isInteger(change.add) && Math.abs(change.add) < MAX_TOKENS)
+          conversation.tokens = Math.max(0, conversation.tokens + change.add);
         return;
       case 'skipped':
         conversation.skipped += 1;

@@ -99,7 +99,9 @@ export class Jobs {
     this.waiters.set(job.id, (this.waiters.get(job.id) ?? 0) + 1);
     try {
       watcher.look(job.id);
-      const isThere = (): boolean => now().end !== null || (until === 'started' && disk.status(job)?.pid !== undefined);
+      // One that could not be run has a pid too, and an end that the watcher is about to see.
+      const isRunning = (status = disk.status(job)): boolean => status?.pid !== undefined && !status.end;
+      const isThere = (): boolean => now().end !== null || (until === 'started' && isRunning());
       await watcher.looked.until(isThere, timeoutMs, abort);
       return then(now());
     } finally {

@@ -5,7 +5,8 @@ export const errorCode = (error: unknown): string | undefined => asString(asObje
 
 export const errorMessage = (error: unknown): string => asString(asObject(error).message) ?? String(error);
 
-export const isMissing = (error: unknown): boolean => errorCode(error) === 'ENOENT' || errorCode(error) === 'ENOTDIR';
+export const isMissing = (error: unknown): boolean =>
+  ['ENOENT', 'ENOTDIR', 'ENAMETOOLONG'].includes(errorCode(error) ?? '');
 
 /** For `.catch`: a missing file is an answer, any other failure is still one. */
 export function ifMissing<T>(fallback: T): (error: unknown) => T {

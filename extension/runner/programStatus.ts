@@ -15,7 +15,7 @@ export interface ProgramStatus {
 }
 
 export function parseProgramStatus(body: string): ProgramStatus | undefined {
-  const fields = new Map([...body.matchAll(/([^:=]+)=([^:]*)/g)].map(([, key, value]) => [key, value]));
+  const fields = new Map([...body.matchAll(/(?:^|:)([^:=]+)=([^:]*)/g)].map(([, key, value]) => [key, value]));
   const state = STATES.find((known) => known === fields.get('state'));
   const message = oneLine(Buffer.from(fields.get('msg') ?? '', 'base64').toString(), MAX_MESSAGE_LENGTH);
   return state && { id: fields.get('id') ?? '', state, kind: fields.get('kind'), message: message || undefined };

@@ -3,6 +3,7 @@ import { splitCamelCase } from './names';
 import { wordsOf } from './words';
 
 const MAX_WORDS = 500;
+const MAX_LENGTH = 50_000;
 /** Deeper parentheses are text. SQLite's own parser gives up at about a hundred. */
 const MAX_DEPTH = 12;
 
@@ -86,6 +87,8 @@ function parseGroup(tokens: Token[]): Query | undefined {
 
 /** Any text is a query. One that holds no word at all gives `undefined`. */
 export function parseQuery(text: string): Query | undefined {
+  if (text.length > MAX_LENGTH)
+    throw usage(`The query has over ${MAX_LENGTH} characters. Search for a shorter part of it.`);
   if (wordsOf(text).length > MAX_WORDS)
     throw usage(`The query has over ${MAX_WORDS} words. Search for a shorter part of it.`);
   return parseGroup(tokensOf(text));

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { readdirSync, readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { toolListing } from '../../extension/commands/tools';
 import { Settings } from '../../extension/protocol/settings';
 import { APPROVED_TOOLS } from '../../extension/protocol/variables';
@@ -15,6 +15,31 @@ suite('the documentation', () => {
     const [, example] = /```sh\n([^]*?)```/.exec(read('docs/protocol.md'));
     const { code, out } = JSON.parse((await t.shell.run('sh', ['-c', example])).out);
     assert.deepEqual([code, JSON.parse(out).sessions.map(({ id }) => id)], [0, [t.shell.id]]);
+  });
+
+  test('so does its Python example', async () => {
+    const [, example] = /```python\n([^]*?)```/.exec(read('docs/protocol.md'));
+    assert.deepEqual(await t.shell.run('python3', ['-c', example]), { code: 0, out: 'Test shell unknown\n', err: '' });
+  });
+
+  test('every link leads to a page and a heading that exist', () => {
+    for (const page of ['README.md', ...readdirSync(join(root, 'docs')).map((name) => `docs/${name}`)].filter((name) =>
+      name.endsWith('.md'),
+    ))
+      for (const [, file, heading] of read(page).matchAll(/\]\((?!https:)([^)#]*)#?([^)]*)\)/g)) {
+        const text = read(file ? join(dirname(page), file) : page);
+        const headings = [...text.matchAll(/^#+ (.*)/gm)].map(([, title]) => title.toLowerCase().replaceAll(' ', '-'));
+        assert.ok(!heading || headings.includes(heading), `${page}: ${file}#${heading}`);
+      }
+  });
+
+  test('every command that the walkthrough and the welcome view link to exists', () => {
+    const { commands, walkthroughs, viewsWelcome } = JSON.parse(read('package.json')).contributes;
+    const linked = JSON.stringify([walkthroughs, viewsWelcome]).match(/(?<=ommand:)vela\.\w+(?![\w.])/g);
+    assert.deepEqual(
+      linked.filter((name) => !commands.some(({ command }) => command === name)),
+      [],
+    );
   });
 
   test('every option in a synopsis is in the real help', async () => {

@@ -130,7 +130,7 @@ suite('vela', () => {
     );
     assert.match(
       (await world.vela(['doctor'])).out,
-      /unknown before version 2\.1\.295[^]*Codex was not found[^]*\/nowhere\/codex/,
+      />=2\.1\.295, so its state may show as unknown[^]*Codex was not found.*\n.*\/nowhere\/codex/,
     );
   });
 });

@@ -5,6 +5,8 @@ import { linkToRunner } from '../bridge/inside';
 // Runs beside Copilot, as an extension of our plugin. Copilot starts it anew for each conversation.
 
 const session = await joinSession({});
+// After /new, a person may have begun a turn before we were started.
+const { processing } = await session.rpc.metadata.isProcessing();
 const conversation = { id: session.sessionId, path: null };
 let outcome: { ending: 'finished' | 'interrupted' | 'failed'; text: string } = { ending: 'finished', text: '' };
 
@@ -36,3 +38,4 @@ session.on((event) => {
   outcome = { ending: 'finished', text: '' };
 });
 link?.send({ event: 'ready', agentPid: process.ppid, conversation });
+if (processing) link?.send({ event: 'began' });

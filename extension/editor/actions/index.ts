@@ -16,6 +16,7 @@ import { workflowActions } from './workflows';
 import { worktreeActions } from './worktrees';
 
 const CONNECT_WAIT_MS = 20_000;
+const WALKTHROUGH = 'vela-sessions.vela-sessions#start';
 
 /** Registers each action as the command `vela.<name>`. */
 export function registerActions(parts: Parts): vscode.Disposable {
@@ -52,6 +53,7 @@ export function registerActions(parts: Parts): vscode.Disposable {
     commentOnLines: () => parts.comments.commentOnSelection(),
     ...historyActions(parts),
     installCommand,
+    getStarted: () => vscode.commands.executeCommand('workbench.action.openWalkthrough', WALKTHROUGH, false),
     ...{ installSkills: skills('install'), reinstallSkills: skills('install'), removeSkills: skills('remove') },
   });
   return vscode.Disposable.from(
