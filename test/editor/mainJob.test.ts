@@ -45,6 +45,12 @@ suite('the main job in VS Code', function () {
     await window.page.getByRole('button', { name: 'Start Claude Code' }).waitFor();
     await window.screenshot('welcome');
     assert.equal((await world.call('server.info')).host, 'editor');
+
+    await window.command('Vela: Get Started');
+    await window.page.locator('.getting-started-step', { hasText: 'See who needs you' }).click();
+    await window.webview('h2:text("Three states")');
+    await window.screenshot('walkthrough');
+    await window.command('View: Close All Editors');
   });
 
   test('Claude Code, started from the palette, spawns Codex, which uses the commands in its sandbox', async () => {

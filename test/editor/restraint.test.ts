@@ -26,12 +26,6 @@ suite('what the editor does not start', () => {
       .click();
     await window.ready();
     await eventually(async () => assert.equal((await world.call('server.info')).host, 'editor'));
-
-    await window.reload();
-    await window.command('Vela: Get Started');
-    await window.page.getByText('See who needs you').first().click();
-    await window.webview('h2:text("Three states")');
-    await window.screenshot('walkthrough');
   });
 
   test('any of 40 stopped sessions until it is opened, though all can be read and searched (scenario 20)', async function () {
