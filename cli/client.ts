@@ -1,9 +1,10 @@
 import { EXIT, outsideSession } from '../extension/protocol/errors';
 import { isInsideSession } from '../extension/protocol/variables';
+import { takeArguments } from './arguments';
 import { exitWith, print } from './exit';
 import { runCommand } from './runCommand';
 
-const [name = '', ...args] = process.argv.slice(2);
+const [name = '', ...args] = takeArguments();
 
 exitWith(name, async () => {
   if (args.includes('--help') || args.includes('-h')) {

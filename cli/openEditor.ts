@@ -2,7 +2,8 @@ import spawn from 'cross-spawn';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
-import which from 'which';
+import { definedVariables } from '../extension/platform/environment';
+import { findProgram } from '../extension/platform/programs';
 import { EXIT, noEditor, noSuchPath } from '../extension/protocol/errors';
 
 const EDITORS = ['code', 'code-insiders', 'codium'];
@@ -13,7 +14,7 @@ export async function openEditor(path: string): Promise<number> {
   const { VELA_EDITOR, VSCODE_IPC_HOOK_CLI } = process.env;
   // In one of its own terminals, `code-server` is the command that talks to the window.
   const names = VELA_EDITOR ? [VELA_EDITOR] : [...(VSCODE_IPC_HOOK_CLI ? ['code-server'] : []), ...EDITORS];
-  const editor = (await Promise.all(names.map((name) => which(name, { nothrow: true })))).find(Boolean);
+  const editor = names.map((name) => findProgram(name, definedVariables(process.env))).find(Boolean);
   if (!editor) throw noEditor(names);
   // An editor that this starts must not belong to the session, or be stopped with it.
   const env = Object.fromEntries(

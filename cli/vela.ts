@@ -4,11 +4,12 @@ import { bundlePath, ownRuntime } from '../extension/platform/runtime';
 import { EXIT } from '../extension/protocol/errors';
 import { VERSION } from '../extension/protocol/version';
 import type { SessionOptions } from './agentSession';
+import { takeArguments } from './arguments';
 import { exitWith, print } from './exit';
 import { declaredCommands, wantsHelp } from './help';
 import { runCommand } from './runCommand';
 
-const args = process.argv.slice(2);
+const args = takeArguments();
 const declared = declaredCommands().filter(({ name }) => name.startsWith('vela '));
 const examples = (...lines: string[]): string => `\nExamples:\n${lines.map((line) => `  ${line}`).join('\n')}`;
 

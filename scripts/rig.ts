@@ -81,6 +81,15 @@ export function systemProgram(name: string, debianPackage: string): string | nul
   return find() ?? (installFromApt(debianPackage) ? find() : null);
 }
 
+/** A program on PATH, or else from conda-forge where micromamba is at hand. */
+export function condaProgram(name: string, condaPackage: string): string | null {
+  const prefix = join(root, '.cache', 'conda', condaPackage);
+  const find = (): string | null =>
+    which.sync(name, { nothrow: true, path: [process.env.PATH, join(prefix, 'bin')].join(delimiter) });
+  const create = ['create', '--quiet', '--yes', '--prefix', prefix, '--channel', 'conda-forge', condaPackage];
+  return find() ?? (succeeds('micromamba', create) ? find() : null);
+}
+
 function findChromium(): string {
   const onPath = ['chromium', 'chromium-browser', 'google-chrome']
     .map((name) => which.sync(name, { nothrow: true }))
@@ -106,6 +115,7 @@ export async function prepareEditor(): Promise<Record<string, string>> {
         }),
       };
     } catch (error) {
+      if (process.env.TEST_EDITOR === 'desktop') throw error;
       console.log(`Desktop VS Code could not be downloaded (${String(error)}); using code-server.`);
     }
   }

@@ -2,14 +2,19 @@ import spawn from 'cross-spawn';
 import { once } from 'node:events';
 import { bundleAll } from './bundle';
 import { main, root } from './programs';
-import { installAgents, offline, prepareEditor } from './rig';
+import { condaProgram, installAgents, offline, prepareEditor } from './rig';
 import { buildVsix } from './vsix';
 
 const QUICK = ['{extension,cli,webview-ui}/**/*.test.ts', 'test/commands/*.test.ts'];
 /** The longest first, so that neither of the pair is left to finish alone. */
-const OFFLINE = [...['editor', 'agents', 'faults', 'history'].map((folder) => `test/${folder}/*.test.ts`), ...QUICK];
+const OFFLINE = [
+  ...['editor', 'agents', 'faults', 'history', 'portable'].map((folder) => `test/${folder}/*.test.ts`),
+  ...QUICK,
+];
 /** These install the package as a user would, from the registry. */
 const ONLINE = ['test/install/*.test.ts'];
+/** The others script a POSIX shell. */
+const ON_WINDOWS = ['test/portable/*.test.ts'];
 /** Most tests wait for an agent or a browser. More at once would starve them on two cores. */
 const IN_PAIRS = ['--parallel', '--jobs', '2'];
 const CHECKS = [
@@ -37,11 +42,22 @@ async function runMocha(command: string[], env: Record<string, string> = {}): Pr
   totals.failed += count('failing') || Number(child.exitCode !== 0);
 }
 
+async function runCheck(program: string, args: string[]): Promise<void> {
+  const [code] = (await once(spawn(program, args, { cwd: root, stdio: 'inherit' }), 'close')) as [number | null];
+  totals.failed += Number(code !== 0);
+}
+
 async function runChecks(): Promise<void> {
-  for (const check of CHECKS) {
-    const [code] = (await once(spawn('npx', check, { cwd: root, stdio: 'inherit' }), 'close')) as [number | null];
-    totals.failed += Number(code !== 0);
-  }
+  for (const check of CHECKS) await runCheck('npx', check);
+}
+
+/** What needs a program that npm does not have. */
+async function runWithOtherPrograms(): Promise<void> {
+  const [actionlint, pwsh] = [condaProgram('actionlint', 'actionlint'), condaProgram('pwsh', 'powershell')];
+  if (actionlint) await runCheck(actionlint, []);
+  else console.log('NOT RUN: the check of .github/workflows, which needs actionlint or micromamba on PATH.');
+  if (pwsh) await runMocha(offline(mocha(['test/powershell/*.test.ts'])), { TEST_PWSH: pwsh });
+  else console.log('NOT RUN: test/powershell, which needs pwsh or micromamba on PATH.');
 }
 
 const mocha = (args: string[]): string[] => [
@@ -62,8 +78,14 @@ main(async () => {
     await buildVsix();
     installAgents();
     const editor = await prepareEditor();
-    if (chosen.length === 0) await Promise.all([runChecks(), runMocha(mocha(ONLINE))]);
-    await runMocha(offline(mocha(chosen.length > 0 ? chosen : [...IN_PAIRS, ...OFFLINE])), editor);
+    if (chosen.length > 0) await runMocha(offline(mocha(chosen)), editor);
+    else if (process.platform === 'win32') {
+      console.log('NOT RUN: all but test/portable, since the other tests need a POSIX system.');
+      await Promise.all([runChecks(), runMocha(mocha(ON_WINDOWS), editor)]);
+    } else {
+      await Promise.all([runChecks(), runMocha(mocha(ONLINE)).then(runWithOtherPrograms)]);
+      await runMocha(offline(mocha([...IN_PAIRS, ...OFFLINE])), editor);
+    }
   }
   console.log(`${totals.passed} passed, ${totals.failed} failed`);
   process.exitCode = totals.failed > 0 || totals.passed === 0 ? 1 : 0;

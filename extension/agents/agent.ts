@@ -110,9 +110,9 @@ export interface Routes {
   delivery: string | null;
 }
 
-/** An argument may be 128 KB on Linux, and all of them 32,767 characters on Windows. */
-export const fitsArgument = (text: string): boolean =>
-  Buffer.byteLength(text) <= (process.platform === 'win32' ? 24_000 : 128_000);
+/** An argument may be 128 KB on Linux, and all of them 32,767 characters on Windows, once quoted. */
+export const fitsArgument = (text: string, system = process.platform): boolean =>
+  system === 'win32' ? text.replace(/["\\]/g, '..').length <= 24_000 : Buffer.byteLength(text) <= 128_000;
 
 export interface Driver extends Agent {
   program: string;

@@ -1,10 +1,10 @@
 import { execFile } from 'node:child_process';
 import { homedir } from 'node:os';
-import { delimiter, dirname, join, resolve } from 'node:path';
+import { dirname, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import readCmdShim from 'read-cmd-shim';
-import which from 'which';
-import { searchPath, type Environment } from '../platform/environment';
+import type { Environment } from '../platform/environment';
+import { findProgram, placesOf } from '../platform/programs';
 import { agentMissing } from '../protocol/errors';
 import type { Launch } from '../protocol/runner';
 import type { Driver } from './agent';
@@ -18,16 +18,12 @@ export async function findAgent(
   env: Environment,
 ): Promise<Launch['command']> {
   const wanted = configured?.replace(/^~(?=[\\/])/, homedir()) || driver.program;
-  const folders = searchPath(env);
-  const onPath = (program: string): Promise<string | null> =>
-    which(program, { path: folders.join(delimiter), nothrow: true });
-  const found = await onPath(wanted);
-  if (!found)
-    throw agentMissing(driver, /[\\/]/.test(wanted) ? [wanted] : folders.map((folder) => join(folder, wanted)));
+  const found = findProgram(wanted, env);
+  if (!found) throw agentMissing(driver, placesOf(wanted, env));
   if (!/\.cmd$/i.test(found)) return [resolve(found)];
   // cmd.exe would cut a task at its first newline, so run what npm's shim would have run.
   const target = resolve(dirname(found), await readCmdShim(found.replace(/\.cmd$/i, '.cmd')));
-  return /\.exe$/i.test(target) ? [target] : [(await onPath('node')) ?? 'node.exe', target];
+  return /\.exe$/i.test(target) ? [target] : [findProgram('node', env) ?? 'node.exe', target];
 }
 
 /** What the agent prints for arguments such as `--help`. */

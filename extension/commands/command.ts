@@ -34,6 +34,8 @@ interface Declaration<P extends Parameters, Result, Caller> {
   examples: string[];
   /** All from its first operand on is an operand, since it belongs to another program. */
   optionsComeFirst?: boolean;
+  /** Its operands are paths, which a shell may rewrite into the system's own form. */
+  takesPaths?: boolean;
   /** For a `vela` subcommand: it may come from a sandbox, and itself sees that this gains no reach. */
   servesSandboxes?: boolean;
   /** It only reads and answers at once, so a shim may try it without starting Node, and repeat it. */

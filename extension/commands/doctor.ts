@@ -1,13 +1,13 @@
 import { statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { coerce, satisfies } from 'semver';
-import which from 'which';
 import { isKnownAgent } from '../agents';
 import { agentHome, type Driver, type Routes } from '../agents/agent';
 import { askAgent, findAgent } from '../agents/find';
-import { searchPath, type Environment } from '../platform/environment';
+import type { Environment } from '../platform/environment';
 import { errorMessage } from '../platform/failures';
 import { plainText, plural } from '../platform/plainText';
+import { findProgram } from '../platform/programs';
 import { inheritable } from '../sessions/environments';
 import { agentNames, driverNamed } from '../sessions/launcher';
 import { velaCommand } from './command';
@@ -72,7 +72,7 @@ export const doctor = velaCommand({
   async run(_input, { host, request }) {
     const { paths, store, sessions, conversations } = host;
     const env = inheritable(request.env);
-    const curl = await which('curl', { path: searchPath(env).join(':'), nothrow: true });
+    const curl = findProgram('curl', env);
     return {
       server: { ...host.info, socket: paths.serverSocket, windows: host.windows.all.length },
       dataFolder: paths.home,

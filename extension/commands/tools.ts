@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import * as z from 'zod/mini';
 import { TAIL_LINES } from '../jobs/outputText';
 import { asStrings, type JsonObject } from '../platform/json';
-import { shellFor } from '../platform/shell';
+import { inBash } from '../platform/shell';
 import type { CommandRequest } from '../protocol/command';
 import { usage } from '../protocol/errors';
 import { READING_TOOLS } from '../protocol/variables';
@@ -174,7 +174,7 @@ const tools: Tool[] = [
     ({ command, background, timeout = BASH_TIMEOUT_S, label }, request) =>
       callOf(vrun, {
         label: label ?? labelFor(command, request),
-        command: shellFor(command, request.env),
+        command: inBash(command, request.env),
         background,
         timeout,
         lines: TAIL_LINES,

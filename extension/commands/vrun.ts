@@ -110,6 +110,7 @@ export const vrun = command({
     lines: parameter('--lines <n>', 'how much of the log to print', z.optional(wholeNumber(1, TAIL_LINES))),
   },
   optionsComeFirst: true,
+  takesPaths: true,
   examples: [
     'vrun tests npm test',
     'vrun -t 60 build make -j8',

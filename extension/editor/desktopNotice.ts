@@ -16,11 +16,9 @@ const TOAST = [
   '$notifier.Show([Windows.UI.Notifications.ToastNotification]::new($xml))',
 ];
 
-function programFor(text: string): [string, string[]] {
-  if (process.platform === 'darwin')
-    return ['osascript', [...APPLE_SCRIPT.flatMap((line) => ['-e', line]), TITLE, text]];
-  if (process.platform === 'win32')
-    return ['powershell.exe', ['-NoProfile', '-NonInteractive', '-Command', TOAST.join('; ')]];
+export function noticeProgram(text: string, system = process.platform): [string, string[]] {
+  if (system === 'darwin') return ['osascript', [...APPLE_SCRIPT.flatMap((line) => ['-e', line]), TITLE, text]];
+  if (system === 'win32') return ['powershell.exe', ['-NoProfile', '-NonInteractive', '-Command', TOAST.join('; ')]];
   // notify-send reads backslash escapes, and the desktop then reads markup.
   const inert = text.replaceAll('\\', '\\\\').replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
   return ['notify-send', ['--app-name', TITLE, '--', TITLE, inert]];
@@ -29,5 +27,5 @@ function programFor(text: string): [string, string[]] {
 /** Shows a notification on this machine's desktop, or has the user's own command do it. The text is never code. */
 export async function showOnDesktop(text: string, command: string, env = process.env): Promise<void> {
   const options = { env: { ...env, VELA_TITLE: TITLE, VELA_TEXT: text }, timeout: TIMEOUT_MS, windowsHide: true };
-  await (command ? promisify(exec)(command, options) : promisify(execFile)(...programFor(text), options));
+  await (command ? promisify(exec)(command, options) : promisify(execFile)(...noticeProgram(text), options));
 }

@@ -12,7 +12,7 @@ import { maskCredentials } from '../platform/credentials';
 import type { Environment } from '../platform/environment';
 import { killTree } from '../platform/killTree';
 import { oneLine } from '../platform/plainText';
-import { processLookup } from '../platform/processes';
+import { findProcess } from '../platform/processes';
 import { cannotDo } from '../protocol/errors';
 import type { Settings } from '../protocol/settings';
 import { launchMark } from '../protocol/variables';
@@ -105,7 +105,7 @@ async function runIn(
     env: { ...env, ...oneShot.env, PWD: cwd, VELA_LAUNCH: launchId },
     windowsHide: true,
   });
-  const root = processLookup().then((lookUp) => lookUp(child.pid ?? 0));
+  const root = findProcess(child.pid);
   try {
     child.stdin.on('error', () => undefined); // its exit says why it stopped reading
     child.stdin.end(oneShot.promptFile ? '' : prompt);

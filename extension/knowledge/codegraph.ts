@@ -2,15 +2,15 @@ import spawn from 'cross-spawn';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { mkdir, mkdtemp, readFile, realpath, rename, rm, writeFile } from 'node:fs/promises';
-import { delimiter, dirname, join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { satisfies } from 'semver';
-import which from 'which';
-import { searchPath, type Environment } from '../platform/environment';
+import type { Environment } from '../platform/environment';
 import { ifMissing } from '../platform/failures';
 import { asObject, asString, parseJson } from '../platform/json';
 import { keepTail } from '../platform/lines';
 import type { Paths } from '../platform/paths';
 import { oneLine } from '../platform/plainText';
+import { findProgram } from '../platform/programs';
 import { cannotInstallGraph } from '../protocol/errors';
 
 // Finding and installing @colbymchenry/codegraph. What we need is its bundle: a folder with a Node and the library.
@@ -24,9 +24,6 @@ export const nodeOf = (bundle: string): string => join(bundle, process.platform 
 
 const ownFolder = ({ home }: Paths): string => join(home, 'codegraph', CODEGRAPH_VERSION);
 
-const onPath = (program: string, env: Environment): Promise<string | null> =>
-  which(program, { nothrow: true, path: searchPath(env).join(delimiter) || delimiter });
-
 async function isUsable(bundle: string): Promise<boolean> {
   const manifest = await readFile(join(bundle, 'lib', 'package.json'), 'utf8').catch(ifMissing(''));
   const version = asString(asObject(parseJson(manifest)).version) ?? '';
@@ -35,7 +32,7 @@ async function isUsable(bundle: string): Promise<boolean> {
 
 /** The one that we installed, else that of a `codegraph` on PATH, if its version will do. */
 export async function findCodegraph(paths: Paths, env: Environment): Promise<string | undefined> {
-  const program = await onPath('codegraph', env);
+  const program = findProgram('codegraph', env);
   const folder = program && dirname(await realpath(program));
   // As its installer, a local npm, a global npm and npm on Windows lay it out.
   const layouts = ['..', `../../${BUNDLE}`, `node_modules/${BUNDLE}`, `node_modules/${PACKAGE}/node_modules/${BUNDLE}`];
@@ -48,7 +45,7 @@ export async function findCodegraph(paths: Paths, env: Environment): Promise<str
 /** With the user's own npm, so that their registry and proxy apply. It appears whole or not at all. */
 export async function installCodegraph(paths: Paths, env: Environment): Promise<string> {
   const wanted = `${PACKAGE}@${CODEGRAPH_VERSION}`;
-  const npm = await onPath('npm', env);
+  const npm = findProgram('npm', env);
   if (!npm) throw cannotInstallGraph(wanted, 'npm is not on PATH');
   const folder = ownFolder(paths);
   // Older versions, and what a server that died has left.

@@ -1,4 +1,4 @@
-import { delimiter } from 'node:path';
+import { pathRules, type System } from './system';
 
 export type Environment = Record<string, string>;
 
@@ -7,11 +7,12 @@ export function definedVariables(env: NodeJS.ProcessEnv): Environment {
 }
 
 /** Windows spells it `Path`, and a second spelling beside that would be ignored. */
-const pathName = (env: Environment): string =>
-  (process.platform === 'win32' && Object.keys(env).find((name) => name.toUpperCase() === 'PATH')) || 'PATH';
+const pathName = (env: Environment, system: System): string =>
+  (system === 'win32' && Object.keys(env).find((name) => name.toUpperCase() === 'PATH')) || 'PATH';
 
-export const searchPath = (env: Environment): string[] => (env[pathName(env)] ?? '').split(delimiter).filter(Boolean);
+export const searchPath = (env: Environment, system = process.platform): string[] =>
+  (env[pathName(env, system)] ?? '').split(pathRules(system).delimiter).filter(Boolean);
 
-export function withSearchPath(env: Environment, folders: string[]): Environment {
-  return { ...env, [pathName(env)]: [...new Set(folders)].join(delimiter) };
+export function withSearchPath(env: Environment, folders: string[], system = process.platform): Environment {
+  return { ...env, [pathName(env, system)]: [...new Set(folders)].join(pathRules(system).delimiter) };
 }

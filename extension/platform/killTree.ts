@@ -30,18 +30,15 @@ async function findMembers(tree: Tree, known: Set<string>): Promise<ProcessInfo[
   return [...members];
 }
 
-async function killWindowsTree({ root }: Tree): Promise<number[]> {
-  const isRunning = async (): Promise<boolean> => (await listProcesses()).some((p) => root && keyOf(p) === keyOf(root));
-  if (!root || !(await isRunning())) return [];
-  const args = ['/pid', String(root.pid), '/t', '/f'];
-  await new Promise((resolve) => execFile('taskkill.exe', args, { windowsHide: true }, resolve));
-  return (await isRunning()) ? [root.pid] : [];
+/** Windows has no signal that a console program could catch, so there the first is final. */
+function signal(pid: number, name: NodeJS.Signals): void {
+  if (process.platform !== 'win32') process.kill(pid, name);
+  else execFile('taskkill.exe', ['/f', '/pid', String(pid)], { windowsHide: true }, () => undefined);
 }
 
 /** Ends a process and all that it started: TERM, then KILL after a grace period. Returns the pids that outlived both. */
 export async function killTree(tree: Tree, options: KillOptions = {}): Promise<number[]> {
-  if (process.platform === 'win32') return killWindowsTree(tree);
-  const { graceMs = GRACE_MS, send = (pid, signal) => process.kill(pid, signal) } = options;
+  const { graceMs = GRACE_MS, send = signal } = options;
   const known = new Set(tree.root ? [keyOf(tree.root)] : []);
   const asked = new Set<string>();
   const killAt = Date.now() + graceMs;

@@ -1,7 +1,8 @@
 import { lstatSync, mkdirSync, statfsSync, symlinkSync } from 'node:fs';
 import { homedir, hostname } from 'node:os';
-import { dirname, join, resolve, sep } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { errorCode, isMissing } from './failures';
+import { pathRules, type System } from './system';
 
 /** macOS allows 103 bytes, and Node binds a longer name cut short without saying so. */
 const MAX_SOCKET_PATH_BYTES = 103;
@@ -11,14 +12,16 @@ const NETWORK_FILE_SYSTEMS = [
   0x6969, 0x517b, 0xff534d42, 0xfe534d42, 0x0bd00bd0, 0x47504653, 0x00c36400, 0x5346414f, 0x19830326,
 ];
 
-const isWindows = process.platform === 'win32';
-
 // Loaded on demand: most commands need no hash, and the module costs every one of them start-up time.
 const shortHash = (text: string): string =>
   process.getBuiltinModule('node:crypto').createHash('sha256').update(text).digest('hex').slice(0, 16);
 
-export const isWithin = (path: string, folder: string): boolean =>
-  path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
+export function isWithin(path: string, folder: string, system = process.platform): boolean {
+  // VS Code writes a drive's letter in lower case, and every other program in upper case.
+  if (system === 'win32') [path, folder] = [path.toLowerCase(), folder.toLowerCase()];
+  const { sep } = pathRules(system);
+  return path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
+}
 
 function isOnNetwork(path: string): boolean {
   try {
@@ -28,11 +31,22 @@ function isOnNetwork(path: string): boolean {
   }
 }
 
+/** Where a system keeps programs' data for one user. `xdg` is the variable and the folder that Linux uses. */
+export function userDataFolder(
+  env: NodeJS.ProcessEnv,
+  home: string,
+  xdg: [variable: string, fallback: string],
+  system = process.platform,
+): string {
+  const { join } = pathRules(system);
+  if (system === 'win32') return env.LOCALAPPDATA || join(home, 'AppData', 'Local');
+  if (system === 'darwin') return join(home, 'Library', 'Application Support');
+  return env[xdg[0]] || join(home, xdg[1]);
+}
+
 export function dataFolder(env: NodeJS.ProcessEnv): string {
   if (env.VELA_HOME) return resolve(env.VELA_HOME);
-  if (isWindows) return join(env.LOCALAPPDATA || join(homedir(), 'AppData', 'Local'), 'vela');
-  if (process.platform === 'darwin') return join(homedir(), 'Library', 'Application Support', 'vela');
-  const folder = join(env.XDG_STATE_HOME || join(homedir(), '.local', 'state'), 'vela');
+  const folder = join(userDataFolder(env, homedir(), ['XDG_STATE_HOME', '.local/state']), 'vela');
   // Sockets do not cross machines, so two that shared a folder would each elect an owner of one store.
   return isOnNetwork(folder) ? join(folder, hostname()) : folder;
 }
@@ -54,7 +68,10 @@ export class Paths {
   private readonly socketFolder: string;
   readonly serverSocket: string;
 
-  constructor(readonly home: string) {
+  constructor(
+    readonly home: string,
+    private readonly system: System = process.platform,
+  ) {
     this.store = join(home, 'store.db');
     this.bin = join(home, 'bin');
     this.standIns = join(home, 'stand-ins');
@@ -64,13 +81,13 @@ export class Paths {
     this.worktrees = join(home, 'worktrees');
     this.log = join(home, 'vela.log');
     this.run = join(home, 'run');
-    const fits = isWindows || Buffer.byteLength(join(this.run, LONGEST_SOCKET_NAME)) <= MAX_SOCKET_PATH_BYTES;
+    const fits = system === 'win32' || Buffer.byteLength(join(this.run, LONGEST_SOCKET_NAME)) <= MAX_SOCKET_PATH_BYTES;
     this.socketFolder = fits ? this.run : join('/tmp', `vela-${process.getuid?.()}`, shortHash(home));
     this.serverSocket = this.socket('server.sock');
   }
 
   socket(name: string): string {
-    return isWindows
+    return this.system === 'win32'
       ? `\\\\.\\pipe\\vela-${shortHash(this.home.toLowerCase())}-${name}`
       : join(this.socketFolder, name);
   }

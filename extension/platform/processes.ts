@@ -19,7 +19,9 @@ const MAX_LISTING_BYTES = 256 * 1024 * 1024;
 const isLinux = process.platform === 'linux';
 
 async function output(program: string, args: string[]): Promise<string> {
-  const options = { maxBuffer: MAX_LISTING_BYTES, windowsHide: true, env: { ...process.env, LC_ALL: 'C' } };
+  // A start time is compared as text, so it must read the same for every caller and in every season.
+  const env = { ...process.env, LC_ALL: 'C', TZ: 'UTC' };
+  const options = { maxBuffer: MAX_LISTING_BYTES, windowsHide: true, env };
   return (await promisify(execFile)(program, args, options)).stdout;
 }
 
@@ -53,16 +55,26 @@ export function parseListing(listing: string): ProcessInfo[] {
   );
 }
 
-export async function listProcesses(): Promise<ProcessInfo[]> {
-  if (isLinux)
+export const WINDOWS_LISTING =
+  'Get-CimInstance Win32_Process | Where-Object { $_.ProcessId -and $_.CreationDate } | ForEach-Object { ' +
+  "'{0} {1} R ? {2}' -f $_.ProcessId, $_.ParentProcessId, $_.CreationDate.ToUniversalTime().Ticks }";
+
+/** Windows keeps a dead parent's pid, which may since have passed to a stranger: one that is younger than the child. */
+export function withTrueParents(processes: ProcessInfo[]): ProcessInfo[] {
+  const starts = new Map(processes.map(({ pid, started }) => [pid, BigInt(started)]));
+  return processes.map((info) =>
+    (starts.get(info.parentPid) ?? 0n) > BigInt(info.started) ? { ...info, parentPid: 0 } : info,
+  );
+}
+
+export async function listProcesses(system = process.platform): Promise<ProcessInfo[]> {
+  if (system === 'linux')
     return readdirSync('/proc').flatMap((name) =>
       /^\d+$/.test(name) ? (parseProcStat(procFile(Number(name), 'stat')) ?? []) : [],
     );
-  if (process.platform !== 'win32') return parseListing(await output('ps', ['-axo', 'pid=,ppid=,state=,tty=,lstart=']));
-  const script =
-    'Get-CimInstance Win32_Process | ForEach-Object { ' +
-    "'{0} {1} R ? {2}' -f $_.ProcessId, $_.ParentProcessId, $_.CreationDate.Ticks }";
-  return parseListing(await output('powershell.exe', ['-NoProfile', '-NonInteractive', '-Command', script]));
+  if (system !== 'win32') return parseListing(await output('ps', ['-axo', 'pid=,ppid=,state=,tty=,lstart=']));
+  const listing = await output('powershell.exe', ['-NoProfile', '-NonInteractive', '-Command', WINDOWS_LISTING]);
+  return withTrueParents(parseListing(listing));
 }
 
 /** Looks processes up by pid, with one listing for all look-ups where the system has no cheaper way. */
@@ -72,11 +84,14 @@ export async function processLookup(): Promise<(pid: number) => ProcessInfo | un
   return (pid) => byPid.get(pid);
 }
 
+export const findProcess = async (pid: number | undefined): Promise<ProcessInfo | undefined> =>
+  pid ? (await processLookup())(pid) : undefined;
+
 /** The process itself, then its parent, and so on. */
 export async function lineage(pid: number): Promise<ProcessInfo[]> {
   const lookUp = await processLookup();
   const chain = new Map<number, ProcessInfo>();
-  // Windows keeps a dead parent's pid, which can close a loop once it is reused.
+  // A pid that is reused between two look-ups can close a loop.
   for (let info = lookUp(pid); info && !chain.has(info.pid); info = lookUp(info.parentPid)) chain.set(info.pid, info);
   return [...chain.values()];
 }

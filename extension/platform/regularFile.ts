@@ -1,4 +1,4 @@
-import { closeSync, constants, fstatSync, openSync, readSync, type Stats } from 'node:fs';
+import { closeSync, constants, fstatSync, lstatSync, openSync, readSync, type Stats } from 'node:fs';
 import { isMissing } from './failures';
 
 /** A link could lead anywhere, and opening a FIFO would hang the server beyond rescue. */
@@ -20,7 +20,8 @@ export function readRegularFile(
   }
   try {
     const stats = fstatSync(file);
-    if (!stats.isFile()) return 'irregular';
+    // Windows has no O_NOFOLLOW.
+    if (!stats.isFile() || (!constants.O_NOFOLLOW && lstatSync(path).ino !== stats.ino)) return 'irregular';
     const [from, to] = range(stats.size);
     const bytes = Buffer.alloc(Math.max(0, Math.min(to, stats.size) - from));
     return { bytes: bytes.subarray(0, readSync(file, bytes, 0, bytes.length, from)), stats };

@@ -16,6 +16,10 @@ const WINDOWS_LAUNCHER =
   "require('child_process').spawn(process.execPath, process.argv.slice(1), " +
   "{ detached: true, stdio: [3, 'ignore', 2], windowsHide: true }).unref()";
 
+/** A command that starts Node with the arguments that follow it, and with its own descriptor 3 as Node's input. */
+export const launcherOf = ({ node }: Runtime, system = process.platform): [string, ...string[]] =>
+  system === 'win32' ? [node, '-e', WINDOWS_LAUNCHER, '--'] : ['/bin/sh', '-c', '"$@" <&3 3<&- &', 'sh', node];
+
 function openLog({ log }: Paths): number | 'ignore' {
   try {
     return openSync(log, 'a', 0o600);
@@ -29,10 +33,7 @@ function openLog({ log }: Paths): number | 'ignore' {
  * Stopping the session whose command happened to start a server must not take that server, or its runners, along.
  */
 export function startDetached(paths: Paths, runtime: Runtime, args: string[], input = ''): void {
-  const [launcher, ...launcherArgs] =
-    process.platform === 'win32'
-      ? [runtime.node, '-e', WINDOWS_LAUNCHER, '--']
-      : ['/bin/sh', '-c', '"$@" <&3 3<&- &', 'sh', runtime.node];
+  const [launcher, ...launcherArgs] = launcherOf(runtime);
   const inherited = Object.entries(process.env).filter(([name]) => !/^(VELA_|NODE_OPTIONS$)/.test(name));
   const log = openLog(paths);
   const child = spawn(launcher, [...launcherArgs, ...args], {

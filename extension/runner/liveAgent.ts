@@ -3,7 +3,7 @@ import { noteAnswer } from '../agents/hooks';
 import { errorMessage } from '../platform/failures';
 import type { JsonObject } from '../platform/json';
 import { killTree } from '../platform/killTree';
-import { processLookup, type ProcessId } from '../platform/processes';
+import { findProcess, type ProcessId } from '../platform/processes';
 import { TASK_ID, type Delivery } from '../protocol/mail';
 import type { Launch } from '../protocol/runner';
 import type { State } from '../protocol/session';
@@ -83,8 +83,8 @@ export abstract class LiveAgent {
   protected abstract spawn(grants: Grants): Promise<void>;
   protected abstract hand(delivery: Delivery): Promise<void>;
 
-  protected own(pid: number): void {
-    this.root = processLookup().then((lookUp) => lookUp(pid));
+  protected own(pid: number | Promise<number>): void {
+    this.root = Promise.resolve(pid).then(findProcess);
   }
 
   /** With no exit code, the agent is being stopped. */

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { inUserShell } from '../platform/shell';
 import type { Asking } from '../protocol/askCommand';
 import { JobReport } from '../protocol/job';
 import type { Launch } from '../protocol/runner';
@@ -26,8 +27,6 @@ export class ShellCommands {
     const { env } = this.launch;
     const item = { id: log.newId(), kind: 'shell', command, isShared } as const;
     const label = `${/\w{1,20}/.exec(command)?.[0] ?? 'shell'}-${randomUUID().slice(0, 5)}`;
-    const shell =
-      process.platform === 'win32' ? ['powershell.exe', '-NoProfile', '-Command'] : [env.SHELL || '/bin/sh', '-c'];
     const show = ({ tail }: JobReport): void => {
       const shown = log.get(item.id)?.text ?? '';
       if (!this.labels.has(item.id)) return;
@@ -45,7 +44,7 @@ export class ShellCommands {
     log.put({ ...item, text: '', status: 'running' });
     this.labels.set(item.id, label);
     try {
-      const args = ['--background', '-t', A_WEEK_S, ...LINES, label, ...shell, command];
+      const args = ['--background', '-t', A_WEEK_S, ...LINES, label, ...inUserShell(command, env)];
       const report = await this.vrun(args, { onJobStarted: refresh });
       const { tail: text, exitCode } = report;
       log.put({ ...item, text, exitCode: exitCode ?? undefined, status: exitCode === 0 ? 'done' : 'failed' });

@@ -1,4 +1,5 @@
 import { spawn, type IPty } from 'node-pty';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { fitsArgument, type Driver, type Grants, type HookReport, type TerminalLaunch } from '../agents/agent';
 import { Turns } from '../agents/turns';
 import type { JsonObject } from '../platform/json';
@@ -11,10 +12,19 @@ import { Screen } from './screen';
 
 const DEFAULT_SIZE = { cols: 120, rows: 36 };
 const MAX_UNDRAWN_LENGTH = 512 * 1024;
+const PID_POLL_MS = 10;
 const LAST_WORDS_LINES = 6;
 /** As a byte, and as the kitty keyboard protocol spells it. */
 // eslint-disable-next-line no-control-regex
 const ENTER = /\r|\x1b\[13(;1)?u/;
+
+/** On Windows the program starts only once its console is connected. The pid is 0 until then, and no event tells. */
+async function pidOf(pty: IPty): Promise<number> {
+  let hasFailed = false;
+  pty.onExit(() => (hasFailed = true));
+  while (!pty.pid && !hasFailed) await sleep(PID_POLL_MS);
+  return pty.pid;
+}
 
 /** An agent under a pty. */
 export class TerminalAgent extends LiveAgent {
@@ -95,11 +105,14 @@ export class TerminalAgent extends LiveAgent {
     const env = { ...launch.env, ...prepared.env };
     const pty = spawn(command[0], [...command.slice(1), ...args], { ...this.size, cwd, env, name: 'xterm-256color' });
     Object.assign(this, { pty, prepared });
-    this.own(pty.pid);
+    const started = pidOf(pty);
+    this.own(started);
     this.drawFrom(pty);
     pty.onExit(({ exitCode, signal }) => this.screen.write('', () => this.exited(signal ? 128 + signal : exitCode)));
+    const pid = await started;
+    if (this.ending) return;
     const conversations = conversationId ? [{ id: conversationId, path: null }] : [];
-    this.reporter.update({ pid: pty.pid, canSteer: route?.canSteer ?? false, isUnreachable: !route, conversations });
+    this.reporter.update({ pid, canSteer: route?.canSteer ?? false, isUnreachable: !route, conversations });
     if (route) return this.observer.take({ event: 'started' });
     this.reporter.update({ reason: 'no-signal', detail: `${driver.title} tells us nothing in its terminal` });
     // It has its task, and nobody will ever say what became of it.

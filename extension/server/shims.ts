@@ -3,6 +3,7 @@ import { drivers, readers } from '../agents';
 import { commands } from '../commands';
 import type { Paths } from '../platform/paths';
 import { bundlePath, type Runtime } from '../platform/runtime';
+import { batchFile, powerShellScript } from '../platform/windowsScripts';
 import { EXIT } from '../protocol/errors';
 import { shellQuote } from '../protocol/variables';
 
@@ -43,66 +44,46 @@ function quickTry(paths: Paths, name: string): string[] {
   ];
 }
 
-const batch = (paths: Paths, { node }: Runtime, bundle: string, args: string): string =>
-  [
-    '@echo off',
-    `rem ${NOTICE}`,
-    'setlocal',
-    `set "VELA_HOME=${paths.home}"`.replaceAll('%', '%%'),
-    'set ELECTRON_RUN_AS_NODE=1',
-    `"${node}" "${bundle}" `.replaceAll('%', '%%') + args,
-    '',
-  ].join('\r\n');
-
-/** PowerShell prefers this to the batch file, whose `%*` would cut an argument at its first newline. */
-function powerShell(paths: Paths, { node }: Runtime, bundle: string, leading: string): string {
-  const quote = (text: string): string => `'${text.replaceAll("'", "''")}'`;
-  const run = `& ${quote(node)} ${quote(bundle)} ${leading} @args | Write-Output`;
-  return [
-    `\ufeff# ${NOTICE}`,
-    '$before = $env:ELECTRON_RUN_AS_NODE',
-    `$env:VELA_HOME = ${quote(paths.home)}; $env:ELECTRON_RUN_AS_NODE = '1'`,
-    `try { if ($MyInvocation.ExpectingInput) { $input | ${run} } else { ${run} } }`,
-    'finally { $env:ELECTRON_RUN_AS_NODE = $before }',
-    'exit $LASTEXITCODE',
-    '',
-  ].join('\r\n');
+/** Only `vela` may be pointed at another data folder. */
+function batch({ home }: Paths, { node }: Runtime, bundle: string, args: string, isHomeFixed = true): string {
+  const variables = { VELA_NODE: node, VELA_PROGRAM: bundle, ELECTRON_RUN_AS_NODE: '1' };
+  const own = { VELA_HOME: home };
+  const settings = isHomeFixed ? { variables: { ...variables, ...own } } : { variables, defaults: own };
+  return batchFile(NOTICE, settings, `"%VELA_NODE%" "%VELA_PROGRAM%" ${args}`);
 }
 
 /** The files of the folder that goes on PATH, by name. */
-export function commandShims(paths: Paths, runtime: Runtime, platform = process.platform): Map<string, string> {
+export function commandShims(paths: Paths, runtime: Runtime, system = process.platform): Map<string, string> {
   const shims = new Map<string, string>();
+  function add(name: string, lines: string[], onWindows: string): void {
+    shims.set(name, script(...lines));
+    if (system === 'win32') shims.set(`${name}.cmd`, onWindows).set(`${name}.ps1`, powerShellScript(NOTICE));
+  }
   const [client, vela] = [bundlePath(runtime, 'client'), bundlePath(runtime, 'vela')];
+  const setHome = `export VELA_HOME=${shellQuote(paths.home)}`;
   for (const command of commands.filter(({ needsSession }) => needsSession)) {
     const { name } = command;
-    const quick = command.isQuick && platform !== 'win32' ? quickTry(paths, name) : [];
-    shims.set(
+    const quick = command.isQuick && system !== 'win32' ? quickTry(paths, name) : [];
+    // Git Bash would turn a message such as /review into a path under its own folder.
+    const keepText = system === 'win32' && !command.takesPaths ? ["export MSYS2_ARG_CONV_EXCL='*'"] : [];
+    add(
       name,
-      script(
-        ...quick,
-        `export VELA_HOME=${shellQuote(paths.home)}`,
-        ...runNode(runtime, `${shellQuote(client)} ${name} "$@"`),
-      ),
+      [...quick, ...keepText, setHome, ...runNode(runtime, `${shellQuote(client)} ${name} "$@"`)],
+      batch(paths, runtime, client, `${name} %*`),
     );
-    if (platform !== 'win32') continue;
-    shims.set(`${name}.cmd`, batch(paths, runtime, client, `${name} %*`));
-    shims.set(`${name}.ps1`, powerShell(paths, runtime, client, name));
   }
-  shims.set(
+  add(
     'vela',
-    script(
-      `[ -n "$VELA_HOME" ] || export VELA_HOME=${shellQuote(paths.home)}`,
-      ...runNode(runtime, `${shellQuote(vela)} "$@"`),
-    ),
+    [`[ -n "$VELA_HOME" ] || ${setHome}`, ...runNode(runtime, `${shellQuote(vela)} "$@"`)],
+    batch(paths, runtime, vela, '%*', false),
   );
-  if (platform === 'win32') shims.set('vela.cmd', batch(paths, runtime, vela, '%*'));
   return shims;
 }
 
 /** Passes a hook's payload to the runner, and prints its answer. It never fails, so the agent is never disturbed. */
-export function hookShim(paths: Paths, runtime: Runtime, platform = process.platform): string {
+export function hookShim(paths: Paths, runtime: Runtime, system = process.platform): string {
   const hook = bundlePath(runtime, 'hook');
-  if (platform === 'win32') return batch(paths, runtime, hook, '');
+  if (system === 'win32') return batch(paths, runtime, hook, '');
   return script(
     'if command -v curl >/dev/null; then',
     `  ${CURL} "$VELA_HOOKS" "http://runner/$PPID"`,

@@ -1,7 +1,7 @@
 import { nameFrom } from '../conversations/revision';
 import { killTree } from '../platform/killTree';
 import { logFailure } from '../platform/log';
-import { pidExists, processLookup } from '../platform/processes';
+import { findProcess, pidExists, processLookup } from '../platform/processes';
 import type { Disposable } from '../platform/signal';
 import { badRequest } from '../protocol/errors';
 import { survivorsText } from '../protocol/variables';
@@ -44,8 +44,8 @@ export class Shells implements Disposable {
   }
 
   async begin({ kind, pid, cwd, name, parent, requestId }: ShellWish): Promise<SessionRecord> {
-    const [project, lookUp] = await Promise.all([projectOf(cwd), processLookup()]);
-    const started = lookUp(pid)?.started;
+    const [project, info] = await Promise.all([projectOf(cwd), findProcess(pid)]);
+    const started = info?.started;
     if (started === undefined) throw badRequest(`there is no process ${pid}`);
     const earlier = requestId
       ? this.sessions.createdBy(requestId)

@@ -20,7 +20,7 @@ interface Window {
 
 function realFolder(folder: string): string {
   try {
-    return realpathSync(folder);
+    return realpathSync.native(folder);
   } catch {
     return folder; // a workspace may list a folder that has gone
   }

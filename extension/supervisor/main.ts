@@ -3,11 +3,11 @@ import { closeSync, existsSync, futimesSync, openSync, readFileSync, writeSync }
 import { constants } from 'node:os';
 import type { Readable } from 'node:stream';
 import { definedVariables } from '../platform/environment';
-import { errorCode, errorMessage } from '../platform/failures';
 import { asObject, parseJson } from '../platform/json';
 import { killTree } from '../platform/killTree';
 import { dataFolder, Paths } from '../platform/paths';
-import { processLookup } from '../platform/processes';
+import { findProcess } from '../platform/processes';
+import { checkArguments, failureToStart } from '../platform/programs';
 import { watchFile } from '../platform/watchPath';
 import {
   HEADER_BYTES,
@@ -23,8 +23,6 @@ import { openOutputPipe } from './outputPipe';
 
 // Runs one job, and writes its log and its exit status. It needs no server.
 
-const CANNOT_RUN = 126;
-const NOT_FOUND = 127;
 /** For the last output, when something that the command left behind holds the pipe open. */
 const DRAIN_MS = 100;
 
@@ -54,17 +52,22 @@ function finish(exitCode: number): void {
 }
 
 function failToRun(error: unknown): void {
-  const isMissing = errorCode(error) === 'ENOENT';
-  const problem = isMissing ? 'was not found. Check its name and PATH' : `cannot be run (${errorMessage(error)})`;
-  log.write(Buffer.from(`vrun: ${program} ${problem}.\n`));
-  finish(isMissing ? NOT_FOUND : CANNOT_RUN);
+  const { message, exitCode } = failureToStart(program, error);
+  log.write(Buffer.from(`vrun: ${message}\n`));
+  finish(exitCode);
 }
 
 function run(): void {
+  const env = {
+    ...definedVariables(asObject(input.env) as NodeJS.ProcessEnv),
+    VELA_JOB: id,
+    VELA_JOB_SESSION: sessionId,
+  };
+  checkArguments(program, args, env);
   const pipe = process.platform === 'win32' ? undefined : openOutputPipe(files.pipe, (bytes) => log.write(bytes));
   const child = spawn(program, args, {
     cwd: String(input.cwd),
-    env: { ...definedVariables(asObject(input.env) as NodeJS.ProcessEnv), VELA_JOB: id, VELA_JOB_SESSION: sessionId },
+    env,
     stdio: ['ignore', pipe?.writeEnd ?? 'pipe', pipe?.writeEnd ?? 'pipe'],
     // Its own group, so that a script's `kill 0` spares us.
     detached: pipe !== undefined,
@@ -78,7 +81,7 @@ function run(): void {
   const drained = Promise.all(
     streams.map((stream) => new Promise((resolve) => stream.on('error', resolve).on('end', resolve))),
   );
-  const root = processLookup().then((lookUp) => lookUp(child.pid ?? 0));
+  const root = findProcess(child.pid);
   const kill = (): void => void (killing ??= root.then((found) => killTree({ root: found, mark: jobMark(id) })));
   const look = (): void => (existsSync(stopFile) ? kill() : undefined);
 

@@ -8,6 +8,8 @@ const MAX_OUTPUT_BYTES = 256 * 1024 * 1024;
 const MAX_SAID_LENGTH = 2000;
 /** A hook or a file monitor may be a file that a sandboxed agent has written, and we run outside its sandbox. */
 const RUN_NOTHING = ['-c', 'core.hooksPath=/dev/null', '-c', 'core.fsmonitor=false'];
+/** A worktree lies deeper than its checkout, so on Windows it is the first to pass 260 characters. */
+const LONG_PATHS = ['-c', 'core.longpaths=true'];
 /** Whoever asks may be a git hook, whose variables would point git elsewhere. */
 const OF_ANOTHER_REPOSITORY = /^GIT_(DIR|WORK_TREE|COMMON_DIR|INDEX_FILE|OBJECT_DIRECTORY|PREFIX|NAMESPACE)$/;
 
@@ -42,14 +44,19 @@ export function tryGit({ cwd, gitDir, env, indexFile }: Place, ...args: string[]
     windowsHide: true,
   } as const;
   return new Promise((resolve, reject) => {
-    const child = execFile('git', ['-C', cwd, ...RUN_NOTHING, ...args], options, (error, bytes, stderr) => {
-      if (errorCode(error))
-        return reject(
-          gitFailed('itself', errorCode(error) === 'ENOENT' ? 'it is not on PATH.' : String(error?.message)),
-        );
-      const said = plainText(stderr.toString()).trim().slice(-MAX_SAID_LENGTH);
-      resolve({ code: error ? Number(error.code ?? 128) : 0, bytes, out: bytes.toString().replace(/\n$/, ''), said });
-    });
+    const child = execFile(
+      'git',
+      ['-C', cwd, ...RUN_NOTHING, ...LONG_PATHS, ...args],
+      options,
+      (error, bytes, stderr) => {
+        if (errorCode(error))
+          return reject(
+            gitFailed('itself', errorCode(error) === 'ENOENT' ? 'it is not on PATH.' : String(error?.message)),
+          );
+        const said = plainText(stderr.toString()).trim().slice(-MAX_SAID_LENGTH);
+        resolve({ code: error ? Number(error.code ?? 128) : 0, bytes, out: bytes.toString().replace(/\n$/, ''), said });
+      },
+    );
     child.stdin?.end();
   });
 }

@@ -5,7 +5,7 @@ import { NotOwnerError } from '../platform/failures';
 import { asObject, asStrings } from '../platform/json';
 import type { Paths } from '../platform/paths';
 import { oneLine } from '../platform/plainText';
-import { shellFor } from '../platform/shell';
+import { inBash } from '../platform/shell';
 import type { Disposable } from '../platform/signal';
 import { setupFailed, type UserError } from '../protocol/errors';
 import { WorktreeSettings } from '../protocol/settings';
@@ -74,7 +74,7 @@ export class Setups implements Disposable {
     let job = jobs.get(id) ?? jobs.begin(id, session, wish);
     if (!job.end && !disk.filesOf(job)) {
       const env = { ...inheritable(requester), ...worktreeStore.variablesAt(path) };
-      const order = { id, label: LABEL, sessionId, command: shellFor(setup, env), folders: [paths.jobs] };
+      const order = { id, label: LABEL, sessionId, command: inBash(setup, env), folders: [paths.jobs] };
       startJob(paths, order, { cwd: path, env });
     }
     const { signal } = this.closing;

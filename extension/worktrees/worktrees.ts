@@ -66,9 +66,9 @@ export class Worktrees {
       throw errors.worktreeFailed(error);
     }
     const slug = slugOf(name);
-    let path = join(realpathSync(folder), slug);
+    let path = join(realpathSync.native(folder), slug);
     for (let count = 2; existsSync(path) || worktreeStore.holding(path); count++)
-      path = join(realpathSync(folder), `${slug}-${count}`);
+      path = join(realpathSync.native(folder), `${slug}-${count}`);
     return worktreeStore.put({
       ...{ ...source, id: randomUUID(), sessionId, path, slug, setup, branch: null, port: 0, state: 'making' },
       ...{ isRemade: false, checkouts: [], setupJob: null, provided: { at: 0, entries: [] }, notes: [] },
@@ -87,7 +87,7 @@ export class Worktrees {
       );
     const path = resolve(cwd, reference);
     const byPath = existsSync(path)
-      ? worktreeStore.holding(realpathSync(path))
+      ? worktreeStore.holding(realpathSync.native(path))
       : worktreeStore.all().find((each) => each.path === path);
     const bySession = (): WorktreeRecord | undefined =>
       /^\.|^vela\//.test(reference) ? undefined : worktreeStore.holding(catalogue.resolve(reference, caller).cwd);

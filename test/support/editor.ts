@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { _electron, chromium } from 'playwright-core';
 import { vsix } from '../../scripts/programs';
 import { codeServerFolders, installCodeServer } from '../../scripts/rig';
+import { isWindows } from './system';
 import { until } from './until';
 import { Workbench } from './workbench';
 import { AGENT_SETTINGS, runProgram, writeFile, type World } from './world';
@@ -107,7 +108,7 @@ export async function startEditor(world: World, { settings = {}, env = {} } = {}
     join(world.home, '.bashrc'),
     `case $- in *i*) ;; *) return ;; esac\nPATH=${world.agents}:${world.bin}:$PATH\nPS1='$ '\n`,
   );
-  const editorEnv = { ...world.env, PATH: '/usr/bin:/bin', EXTENSIONS_GALLERY: '{}', ...env };
+  const editorEnv = { ...world.env, ...(!isWindows && { PATH: '/usr/bin:/bin' }), EXTENSIONS_GALLERY: '{}', ...env };
   const openPage = await (process.env.TEST_DESKTOP ? startDesktop : startCodeServer)(world, folder, editorEnv);
   return {
     async openWindow({ trusted = true } = {}) {

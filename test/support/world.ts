@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
-import { execFileSync, spawn } from 'node:child_process';
+import spawn from 'cross-spawn';
+import { execFileSync } from 'node:child_process';
 import * as fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import { text } from 'node:stream/consumers';
@@ -9,6 +10,7 @@ import { call } from '../../extension/protocol/call';
 import { Settings } from '../../extension/protocol/settings';
 import { otherAgentsEnvironment } from './otherAgents';
 import { startScriptedModel } from './scriptedModel';
+import { isWindows, systemEnvironment, temporaryFolder } from './system';
 import { openTerminal } from './terminal';
 import { eventually, until } from './until';
 
@@ -19,8 +21,7 @@ const agentPrograms = join(root, 'test', 'rig', 'agents', 'node_modules', '.bin'
 /** Claude Code's own default has a model decide on permissions, which a scripted one cannot. */
 export const AGENT_SETTINGS = { claude: { permissionMode: 'manual' } };
 
-/** Not under /tmp, all of which Codex's sandbox may write to. */
-export const scratchFolder = () => fs.realpathSync(fs.mkdtempSync('/var/tmp/vela-'));
+export const scratchFolder = () => fs.realpathSync.native(fs.mkdtempSync(join(temporaryFolder, 'vela-')));
 
 export function writeFile(path, content, mode?) {
   fs.mkdirSync(dirname(path), { recursive: true });
@@ -58,12 +59,13 @@ export class World {
     const { home, bin, agents, project } = world;
     world.model = await startScriptedModel();
     for (const folder of [bin, agents, project]) fs.mkdirSync(folder, { recursive: true });
-    fs.symlinkSync(node, join(bin, 'node'));
-    for (const name of ['claude', 'codex']) fs.symlinkSync(join(agentPrograms, name), join(agents, name));
+    if (isWindows) fs.copyFileSync(node, join(bin, 'node.exe'));
+    else {
+      fs.symlinkSync(node, join(bin, 'node'));
+      for (const name of ['claude', 'codex']) fs.symlinkSync(join(agentPrograms, name), join(agents, name));
+    }
     world.env = {
-      HOME: home,
-      PATH: `${agents}:${bin}:/usr/bin:/bin`,
-      SHELL: '/bin/bash',
+      ...systemEnvironment(home, [isWindows ? agentPrograms : agents, bin]),
       LANG: 'C.UTF-8',
       TERM: 'xterm-256color',
       TMPDIR: join(world.folder, 'tmp'),
@@ -75,7 +77,7 @@ export class World {
       ...otherAgentsEnvironment(world.model.url),
       // Marks every process of this world, so that none is left behind and no other is touched.
       TEST_WORLD: world.folder,
-      ...(process.platform === 'darwin' && { VELA_HOME: world.paths.home }),
+      ...(process.platform !== 'linux' && { VELA_HOME: world.paths.home }),
     };
     fs.mkdirSync(world.env.TMPDIR);
     writeFile(
@@ -219,6 +221,8 @@ export class World {
   async close() {
     const log = this.log();
     for (const closer of this.closers.reverse()) await closer();
+    // There, processes cannot be told by their environment.
+    if (isWindows) await this.vela(['stop']);
     await until("the world's processes to end", async () => {
       const left = await this.processes();
       for (const { pid } of left) killIfAlive(pid);

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { join, sep } from 'node:path';
 import { asObject, asObjects, asString, type JsonObject } from '../../platform/json';
+import type { System } from '../../platform/system';
 import { argumentTaken, unsupportedChoice } from '../../protocol/errors';
 import type { Launch } from '../../protocol/runner';
 import { agentHome, optional, userHome, type Choices, type Driver, type Grants } from '../agent';
@@ -21,7 +22,11 @@ const OTHER_PROVIDER = /^(ANTHROPIC_BASE_URL|ANTHROPIC_CUSTOM_MODEL_OPTION|CLAUD
 /** Options with which it is not interactive, runs elsewhere, or would not take our hooks. */
 const NOT_HOSTED =
   /^(-[a-z]*[phv][a-z]*|--(print|help|version|settings|bare|safe-mode|bg|background|cloud|desktop|tmux|init-only))$/;
-const MANAGED_SETTINGS = `${process.platform === 'darwin' ? '/Library/Application Support/ClaudeCode' : '/etc/claude-code'}/managed-settings.json`;
+const MANAGED_FOLDERS: Partial<Record<System, string>> = {
+  darwin: '/Library/Application Support/ClaudeCode',
+  win32: String.raw`C:\Program Files\ClaudeCode`,
+};
+const MANAGED_SETTINGS = join(MANAGED_FOLDERS[process.platform] ?? '/etc/claude-code', 'managed-settings.json');
 const STREAMING = [
   ...['--print', '--input-format', 'stream-json', '--output-format', 'stream-json', '--verbose'],
   ...['--include-partial-messages', '--permission-prompt-tool', 'stdio'],

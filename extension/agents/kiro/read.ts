@@ -4,6 +4,7 @@ import { basename, dirname, join } from 'node:path';
 import { crc32 } from 'node:zlib';
 import { ifMissing } from '../../platform/failures';
 import { asObject, asObjects, asString, asStrings, parseJson, type JsonObject } from '../../platform/json';
+import { userDataFolder } from '../../platform/paths';
 import { userHome } from '../agent';
 import { hasTable, readForeign } from '../foreignDatabase';
 import { readJsonLines } from '../jsonLines';
@@ -42,12 +43,7 @@ export const kiroReader: Reader = {
   name: 'kiro',
   title: 'Kiro',
   home: { variable: 'KIRO_HOME', fallback: '.kiro' },
-  otherHomes(env) {
-    const data = { darwin: join(userHome(env), 'Library', 'Application Support'), win32: env.LOCALAPPDATA }[
-      process.platform as string
-    ];
-    return [join(data ?? (env.XDG_DATA_HOME || join(userHome(env), '.local', 'share')), 'kiro-cli')];
-  },
+  otherHomes: (env) => [join(userDataFolder(env, userHome(env), ['XDG_DATA_HOME', '.local/share']), 'kiro-cli')],
   folders: { sessions: 2, '.': 0 },
 
   transcriptOf(file) {

@@ -12,7 +12,9 @@ const MAX_LISTING_BYTES = 100_000_000;
 /** VS Code's own search knows nothing of .gitignore through its stable API, so git is asked first. */
 async function listFiles(cwd: string): Promise<string[]> {
   const args = ['-c', 'core.fsmonitor=false', 'ls-files', '-z', '--cached', '--others', '--exclude-standard'];
-  const listed = await promisify(execFile)('git', args, { cwd, maxBuffer: MAX_LISTING_BYTES }).then(
+  // Not started in the project: Windows would run a git.exe that lay there.
+  const options = { maxBuffer: MAX_LISTING_BYTES, windowsHide: true };
+  const listed = await promisify(execFile)('git', ['-C', cwd, ...args], options).then(
     ({ stdout }) => [...new Set(stdout.split('\0'))].filter(Boolean),
     // There is no git, or this is no repository.
     () => [],
