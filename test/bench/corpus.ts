@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { claudeTranscript } from '../support/transcripts';
-import { root } from '../support/world';
+import { root, writeFile, type World } from '../support/world';
 
 const MEAN_BYTES = 800;
 const MESSAGES_PER_SESSION = 100;
@@ -77,6 +77,42 @@ export function writeCorpus(home, cwd, messages, { perSession = MESSAGES_PER_SES
     });
     for (let from = 0; from < perSession; from += 1000)
       transcript.add(...Array.from({ length: Math.min(1000, perSession - from) }, (_, index) => step(index)));
+  }
+  return bytes;
+}
+
+/** The usual size, and ten times that. */
+export const SCALES = [1, 10];
+
+/** At scale 1: 200 sessions of 100 messages, a repository of 1,000 files, 500 notes and 20 memories. */
+export async function fillWorld(world: World, scale) {
+  writeCorpus(world.home, world.project, 20_000 * scale);
+  for (let index = 0; index < 1000 * scale; index++) {
+    const callee = index >> 1;
+    const uses = index ? `import { value${callee} } from '../part${callee % 50}/file${callee}';\n` : '';
+    const source = `${uses}export function value${index}() {\n  return value${callee}();\n}\n`;
+    writeFile(join(world.project, `part${index % 50}`, `file${index}.ts`), source);
+  }
+  world.git('add', '-A');
+  world.git('commit', '-qm', 'Begin');
+  const texts = realText(/\.md$/);
+  writeVault(join(world.home, 'vault'), 500 * scale, texts);
+  await world.velaJson(['import']);
+  for (let index = 0; index < 20 * scale; index++)
+    await world.velaJson(['kb', 'remember'], { input: `Entry ${index}\n${texts[index].slice(0, 1000)}` });
+}
+
+export function writeVault(folder, count, texts) {
+  const random = seeded(count);
+  const name = (index) => `Note ${index}`;
+  let bytes = 0;
+  for (let index = 0; index < count; index++) {
+    const text = texts[Math.floor(random() * texts.length)];
+    const from = Math.floor(random() * (text.length - 2000));
+    const links = [0, 1, 2].map(() => `[[${name(Math.floor(random() * count))}]]`).join(', ');
+    const rare = index % 2000 === 0 ? ' quokka' : '';
+    const note = `---\ntags: [topic-${index % 50}]\n---\n# ${name(index)}\n\nSee ${links}.${rare}\n\n${text.slice(from, from + 2000)}`;
+    bytes += statSync(writeFile(join(folder, `Folder ${index % 200}`, `${name(index)}.md`), note)).size;
   }
   return bytes;
 }

@@ -5,10 +5,11 @@ import { holdPuppet, puppetSettings } from '../support/puppet';
 import { claudeTranscript } from '../support/transcripts';
 import { until } from '../support/until';
 import { writeCorpus } from './corpus';
+import { installProbe, PROBE_TITLE } from './hostProbe';
 import { inWorld, percentile, report } from './measure';
 
 /** From now until the page shows the text, by the page's own clock. `act` runs once the page is watching. */
-async function timeUntilShown(frame, selector, text, act) {
+export async function timeUntilShown(frame, selector, text, act) {
   await frame.evaluate(`void (window.shownAt = new Promise((resolve) => {
     const observer = new MutationObserver(() => {
       if (![...document.querySelectorAll(${JSON.stringify(selector)})].some((each) => each.textContent.includes(${JSON.stringify(text)}))) return;
@@ -23,32 +24,48 @@ async function timeUntilShown(frame, selector, text, act) {
 }
 
 /** As VS Code itself measures it: loading the code and running `activate`. */
-async function activationMs(window) {
+async function activationsMs(window, titles) {
   await window.command('Developer: Show Running Extensions');
-  const row = window.page.locator('.runtime-extensions-editor .monaco-list-row', { hasText: 'Vela Sessions' });
-  const [, time] = await until('the activation time', async () => /Activation: (\d+)ms/.exec(await row.textContent()));
+  const rowOf = (hasText) => window.page.locator('.runtime-extensions-editor .monaco-list-row', { hasText });
+  const timeOf = (title) =>
+    until('the activation time', async () => /Activation: (\d+)ms/.exec(await rowOf(title).textContent()));
+  const times = (await Promise.all(titles.map(timeOf))).map(([, time]) => Number(time));
   await window.page.keyboard.press('Escape');
-  await row.waitFor({ state: 'hidden' });
-  return Number(time);
+  await rowOf(titles[0]).waitFor({ state: 'hidden' });
+  return times;
 }
+
+export const activation = () =>
+  inWorld(async (world) => {
+    installProbe(world);
+    const window = await (await startEditor(world)).openWindow();
+    const rounds = [];
+    for (let round = 0; round < 9; round++) {
+      await window.reload();
+      rounds.push(await activationsMs(window, ['Vela Sessions', PROBE_TITLE]));
+    }
+    const [ours, floor] = [0, 1].map((at) =>
+      percentile(
+        rounds.map((times) => times[at]),
+        0.5,
+      ),
+    );
+    report('Activation, p50', ours, 'ms', { target: 50 });
+    report('… of an empty extension beside it', floor, 'ms');
+  });
 
 export const editor = () =>
   inWorld(async (world) => {
     const shell = await world.shell();
+    const probe = installProbe(world);
     const window = await (
       await startEditor(world, { settings: { 'vela.agents': puppetSettings(world) } })
     ).openWindow();
-    const activations = [];
-    for (let round = 0; round < 5; round++) {
-      await window.reload();
-      activations.push(await activationMs(window));
-    }
-    report('Activation, p50', percentile(activations, 0.5), 'ms', { target: 50 });
-
     await window.showSessions();
     const { id } = await shell.spawn('claude', 'Puppet');
     const puppet = await holdPuppet(world, id);
     await window.row('Puppet').waitFor();
+    probe.takeLongestBlock();
     async function signalToTree() {
       const times = [];
       for (let round = 0; round < 40; round++) {
@@ -91,6 +108,9 @@ export const editor = () =>
     await search.locator('.hit').first().dispatchEvent('click');
     await window.webview('article[aria-current=true]');
     report('Opening a 10k-message conversation at a hit', Date.now() - start, 'ms');
+    report("The longest block of the extension host's main thread in all that", probe.takeLongestBlock(), 'ms', {
+      target: 50,
+    });
   });
 
 /** Has the page that VS Code puts around ours note the end of the first frame that shows a message. */

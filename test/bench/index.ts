@@ -1,10 +1,12 @@
 import { cpus } from 'node:os';
-import { chat, editor } from './editor';
+import { activation, chat, editor } from './editor';
+import { everything } from './everything';
 import { large, medium, small, vrefer } from './history';
 import { mcp, vrun } from './jobs';
 import { notes, vkb } from './knowledge';
 import { failover, runner, state, vstat, vtell } from './sessions';
 import { spawn, worktree } from './spawning';
+import { views } from './views';
 
 const BENCHMARKS = {
   vstat,
@@ -22,8 +24,11 @@ const BENCHMARKS = {
   large,
   vkb,
   notes,
+  activation,
   editor,
   chat,
+  views,
+  everything,
 };
 
 async function main(names) {

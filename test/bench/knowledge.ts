@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
-import { appendFileSync, cpSync, readFileSync, statSync } from 'node:fs';
+import { appendFileSync, cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { GRAPH_FOLDER } from '../../extension/protocol/graph';
 import { codegraphFolder, withCodegraph } from '../support/knowledge';
-import { root, writeFile, type World } from '../support/world';
-import { realText, seeded } from './corpus';
+import { root, type World } from '../support/world';
+import { realText, writeVault } from './corpus';
 import { inWorld, memoryMb, percentile, report, timeCommand, timed, unitN } from './measure';
 
 /** Real code that nothing here was tuned to: the sources of some of our dependencies. */
@@ -67,21 +67,6 @@ export const vkb = () =>
     report('The first query after an edit', percentile(edits, 0.5), 'ms');
     report("… the graph process's memory", memoryMb((await json('vkb', ['status'])).graph.pid), 'MB');
   });
-
-function writeVault(folder, count, texts) {
-  const random = seeded(count);
-  const name = (index) => `Note ${index}`;
-  let bytes = 0;
-  for (let index = 0; index < count; index++) {
-    const text = texts[Math.floor(random() * texts.length)];
-    const from = Math.floor(random() * (text.length - 2000));
-    const links = [0, 1, 2].map(() => `[[${name(Math.floor(random() * count))}]]`).join(', ');
-    const rare = index % 2000 === 0 ? ' quokka' : '';
-    const note = `---\ntags: [topic-${index % 50}]\n---\n# ${name(index)}\n\nSee ${links}.${rare}\n\n${text.slice(from, from + 2000)}`;
-    bytes += statSync(writeFile(join(folder, `Folder ${index % 200}`, `${name(index)}.md`), note)).size;
-  }
-  return bytes;
-}
 
 export async function notes() {
   const texts = realText(/\.md$/);

@@ -67,3 +67,7 @@ export function report(what, value, unit, { target = undefined, base = undefined
     target === undefined ? '| |' : `≤ ${target} ${base ? of : unit} | ${figure <= target ? 'met' : '**missed**'} |`;
   console.log(`| ${what} | ${measured} | ${verdict}`);
 }
+
+/** One row for the usual size and ten times that. */
+export const reportScales = (what, [usual, tenfold]) =>
+  console.log(`| ${what} | ${rounded(usual)} ms; at 10 ×, ${rounded(tenfold)} ms | | |`);

@@ -1,6 +1,9 @@
 import assert from 'node:assert/strict';
 import { readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { drivers } from '../../extension/agents';
+import { commands } from '../../extension/commands';
+import { helpOf } from '../../extension/commands/syntax';
 import { toolListing } from '../../extension/commands/tools';
 import { Settings } from '../../extension/protocol/settings';
 import { APPROVED_TOOLS } from '../../extension/protocol/variables';
@@ -49,6 +52,23 @@ suite('the documentation', () => {
       const { out } = await t.shell.run(name, ['--help']);
       for (const [option] of line.matchAll(/--[a-z-]+/g)) assert.ok(out.includes(`${option} `), `${name} ${option}`);
     }
+  });
+
+  test('every command and every option of the real help is on the page of commands', () => {
+    const page = read('docs/commands.md');
+    const [sections, rows] = [page.split(/^## /m), page.split('\n')];
+    const agents = drivers.map(({ name }) => `--${name}`);
+    const missing = commands.flatMap((command) => {
+      const [first, group, verb] = command.name.split(' ');
+      const text = group
+        ? rows.filter((row) => row.includes(`\`vela ${group}`) && row.includes(verb ?? '')).join()
+        : sections.find((section) => section.startsWith(first.replace('-tree', '')));
+      const options = helpOf(command).match(/(?<=^ {2}(-\w, )?)--[a-z-]+/gm);
+      return [verb ?? group ?? first, ...options]
+        .filter((word) => !['--help', '--json', ...agents].includes(word) && !text?.includes(word))
+        .map((word) => `${command.name}: ${word}`);
+    });
+    assert.deepEqual(missing, []);
   });
 
   test('every setting and every MCP tool has its row', () => {
