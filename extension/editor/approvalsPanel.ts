@@ -6,7 +6,7 @@ import type { Connection } from './connection';
 import { showFailure } from './notices';
 import { agentChoices } from './pickers';
 import type { SessionModel } from './sessionModel';
-import { loadPage } from './webviewPage';
+import { loadPage, tabIcon } from './webviewPage';
 
 const START_MS = 3_600_000;
 
@@ -42,6 +42,7 @@ export class ApprovalsPanel implements vscode.Disposable {
       { retainContextWhenHidden: true },
     );
     this.tab = tab;
+    tab.iconPath = tabIcon(this.extension);
     tab.onDidDispose(() => this.tab === tab && (this.tab = undefined));
     tab.webview.onDidReceiveMessage((value: unknown) => this.take(FromApprovals.parse(value)).catch(showFailure));
     loadPage(tab.webview, this.extension, 'approvals');

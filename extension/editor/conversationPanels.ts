@@ -5,7 +5,7 @@ import type { Hit } from '../protocol/webview';
 import { SessionPanel } from './chat/sessionPanel';
 import type { Connection } from './connection';
 import type { SessionModel } from './sessionModel';
-import { loadPage } from './webviewPage';
+import { loadPage, tabIcon } from './webviewPage';
 
 const VIEW_TYPE = 'vela.conversation';
 
@@ -77,6 +77,7 @@ export class ConversationPanels implements vscode.Disposable {
     const { connection, model } = this;
     const panel = new SessionPanel(id, tab, hit, { connection, model, show: (other) => this.show(other) });
     this.open.set(id, panel);
+    tab.iconPath = tabIcon(this.extension);
     tab.onDidDispose(() => {
       panel.dispose();
       this.open.delete(id);

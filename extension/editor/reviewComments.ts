@@ -31,6 +31,8 @@ function messageFor(
 /** Comments on lines of a worktree's files, which go to the agent that works there as the user's own message. */
 export class ReviewComments implements vscode.Disposable {
   private readonly controller = vscode.comments.createCommentController('vela', 'Vela Sessions');
+  /** Those whose last comment has been sent. They go with their worktree. */
+  private readonly sent = new Set<vscode.CommentThread>();
   private readonly subscriptions: vscode.Disposable;
 
   constructor(
@@ -49,6 +51,7 @@ export class ReviewComments implements vscode.Disposable {
       vscode.commands.registerCommand('vela.sendComment', (reply: vscode.CommentReply) =>
         this.send(reply).catch(showFailure),
       ),
+      model.workChanged.subscribe(() => this.dropOrphans()),
       vscode.window.onDidChangeActiveTextEditor((editor) =>
         vscode.commands.executeCommand('setContext', 'vela.inWorktree', isInWorktree(editor?.document.uri)),
       ),
@@ -79,6 +82,7 @@ export class ReviewComments implements vscode.Disposable {
         { author: { name: 'You' }, body: text, label, mode: vscode.CommentMode.Preview },
       ]);
     show('not sent');
+    this.sent.delete(thread);
     thread.label = 'For the agent';
     thread.collapsibleState = vscode.CommentThreadCollapsibleState.Expanded;
     const session = await this.agentAt(thread.uri.fsPath);
@@ -95,6 +99,15 @@ export class ReviewComments implements vscode.Disposable {
       ),
     });
     show(`sent to “${session.name}”`);
+    this.sent.add(thread);
+  }
+
+  private dropOrphans(): void {
+    for (const thread of this.sent) {
+      if (this.model.worktreeHolding(thread.uri.fsPath)?.state === 'ready') continue;
+      this.sent.delete(thread);
+      thread.dispose();
+    }
   }
 
   private agentAt(path: string): Promise<SessionStatus | undefined> {

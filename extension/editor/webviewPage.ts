@@ -44,3 +44,5 @@ export function loadPage(
     .then((html) => void (webview.html = html), showFailure)
     .catch(() => undefined);
 }
+
+export const tabIcon = (extension: vscode.Uri): vscode.Uri => vscode.Uri.joinPath(extension, 'media', 'icon.png');

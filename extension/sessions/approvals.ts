@@ -45,6 +45,7 @@ export interface Asking {
   key: unknown;
   deadline: number;
   abort: AbortSignal;
+  onShown: () => void;
 }
 
 export const isPending = ({ state }: ApprovalRecord): boolean => state === 'open' || state === 'accepted';
@@ -92,7 +93,15 @@ export class Approvals extends Records<string, ApprovalRecord> {
   }
 
   /** The id of what the yes has started, or `undefined` if there is no window to ask in. */
-  async ask({ callerId, requestId, subject, key: keyed, deadline, abort }: Asking): Promise<string | undefined> {
+  async ask({
+    callerId,
+    requestId,
+    subject,
+    key: keyed,
+    deadline,
+    abort,
+    onShown,
+  }: Asking): Promise<string | undefined> {
     const key = createHash('sha256').update(JSON.stringify(keyed)).digest('base64');
     const earlier = (): ApprovalRecord | undefined => {
       const own = this.all().filter((each) => each.callerId === callerId && each.key === key);
@@ -107,6 +116,7 @@ export class Approvals extends Records<string, ApprovalRecord> {
     this.update(id, { requestId });
     this.awaited.add(id);
     const isSettled = (): boolean => ![this.get(id)].some((now) => now && isPending(now));
+    if (!isSettled()) onShown();
     await this.changed.until(isSettled, deadline - Date.now(), abort);
     this.awaited.delete(id);
     if (!isSettled())

@@ -133,6 +133,7 @@ suite('the main job in VS Code', function () {
       await window.page.locator('.part.panel .xterm textarea:focus').count(),
       'the terminal keeps the keyboard',
     );
+    await terminal.shows('Waiting for your answer under Approvals');
     await window.screenshot('confirm');
     await card.getByRole('button', { name: 'Cancel' }).click();
     await terminal.shows(/cancelled it(.|\n)*code 1/);

@@ -118,6 +118,7 @@ suite('parallel work in VS Code', () => {
     await dialog().getByText('Nothing would be lost').waitFor();
     await choose('Delete');
     await treeHas(/vela\/csv-export \(deleted\)/);
+    await window.page.locator('.part.panel .monaco-list-row', { hasText: 'only format' }).waitFor({ state: 'hidden' });
 
     await onWorktree('Merge Worktree Into Its Base…', 'vela/json-export');
     await dialog()

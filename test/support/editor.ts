@@ -14,6 +14,8 @@ const VIEWPORT = { width: 1400, height: 860 };
 const QUIET_WORKBENCH = {
   'workbench.startupEditor': 'none',
   'workbench.tips.enabled': false,
+  // A page gets the keyboard back a moment after the palette closes, which would close the picker that follows.
+  'workbench.quickOpen.closeOnFocusLost': false,
   'workbench.secondarySideBar.defaultVisibility': 'hidden',
   'chat.disableAIFeatures': true,
   'security.workspace.trust.enabled': false,
