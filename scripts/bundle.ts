@@ -25,6 +25,18 @@ const ptyBesideBundle: Plugin = {
     bundler.onResolve({ filter: /^node-pty$/ }, () => ({ path: './node-pty/lib/index.js', external: true })),
 };
 
+/** Left alone, each file would ask VS Code's loader for its API and copy all of it, which is a third of activation. */
+const requiredOnce: Plugin = {
+  name: 'required-once',
+  setup(bundler) {
+    const namespace = 'once';
+    bundler.onResolve({ filter: /^(vscode$|node:)/ }, ({ path, kind, namespace: from }) =>
+      from === namespace || kind !== 'import-statement' ? { path, external: true } : { path, namespace },
+    );
+    bundler.onLoad({ filter: /./, namespace }, ({ path }) => ({ contents: `export * from '${path}'` }));
+  },
+};
+
 /** Returns the files that went into the bundle. */
 async function bundle(name: string, entry: string, options: BuildOptions = {}): Promise<string[]> {
   const { metafile } = await build({
@@ -74,7 +86,7 @@ async function writeBuildId(): Promise<void> {
 export async function bundleAll(): Promise<void> {
   await rm(dist, { recursive: true, force: true });
   const inputs = await Promise.all([
-    bundle('editor/extension', 'extension/editor/extension.ts'),
+    bundle('editor/extension', 'extension/editor/extension.ts', { plugins: [requiredOnce] }),
     ...['conversation', 'search', 'approvals'].map((page) =>
       bundle(`editor/${page}`, `webview-ui/${page}.tsx`, {
         platform: 'browser',

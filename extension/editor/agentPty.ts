@@ -3,8 +3,9 @@ import { errorMessage } from '../platform/failures';
 import { plainText } from '../platform/plainText';
 import { Signal } from '../platform/signal';
 import type { Size } from '../protocol/runner';
-import { linkToRunner, type RunnerLink } from '../protocol/runnerLink';
+import type { RunnerLink } from '../protocol/runnerLink';
 import { RESTORE_TERMINAL } from '../protocol/terminalModes';
+import { loadSchemas } from './loadSchemas';
 
 const OPEN_WAIT_MS = 3000;
 const FULL_RESET = '\x1bc';
@@ -77,7 +78,7 @@ export class AgentPty implements vscode.Pseudoterminal {
     this.link?.close();
     this.link = undefined;
     try {
-      const link = await linkToRunner(socket, (message) => {
+      const link = await loadSchemas().linkToRunner(socket, (message) => {
         if (message.type === 'output') this.written.fire(message.data);
         if (message.type === 'exit')
           this.end(socket, message.code === 0 ? undefined : `The agent exited with code ${message.code}.`);

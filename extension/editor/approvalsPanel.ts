@@ -1,8 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import * as vscode from 'vscode';
 import type { Approval } from '../protocol/approval';
-import { FromApprovals, type ToApprovals } from '../protocol/webview';
+import type { FromApprovals, ToApprovals } from '../protocol/webview';
 import type { Connection } from './connection';
+import { loadSchemas } from './loadSchemas';
 import { showFailure } from './notices';
 import { agentChoices } from './pickers';
 import type { SessionModel } from './sessionModel';
@@ -44,7 +45,9 @@ export class ApprovalsPanel implements vscode.Disposable {
     this.tab = tab;
     tab.iconPath = tabIcon(this.extension);
     tab.onDidDispose(() => this.tab === tab && (this.tab = undefined));
-    tab.webview.onDidReceiveMessage((value: unknown) => this.take(FromApprovals.parse(value)).catch(showFailure));
+    tab.webview.onDidReceiveMessage((value: unknown) =>
+      this.take(loadSchemas().FromApprovals.parse(value)).catch(showFailure),
+    );
     loadPage(tab.webview, this.extension, 'approvals');
   }
 

@@ -5,11 +5,11 @@ import { parseJson } from '../platform/json';
 import type { Paths } from '../platform/paths';
 import { Signal, type Disposable } from '../platform/signal';
 import { askCommand } from '../protocol/askCommand';
-import { call } from '../protocol/call';
 import { EXIT } from '../protocol/errors';
 import type { Method, Params, Result } from '../protocol/methods';
 import { post } from '../protocol/post';
-import { WindowEvent, type WindowState } from '../protocol/window';
+import type { WindowEvent, WindowState } from '../protocol/window';
+import { loadSchemas } from './loadSchemas';
 
 const FIRST_RETRY_MS = 10;
 const LAST_RETRY_MS = 1000;
@@ -23,7 +23,7 @@ export class Connection implements Disposable {
   constructor(private readonly paths: Paths) {}
 
   call<M extends Method>(method: M, params: Params<M>): Promise<Result<M>> {
-    return call({ paths: this.paths, startOnDemand: false }, method, params);
+    return loadSchemas().call({ paths: this.paths, startOnDemand: false }, method, params);
   }
 
   /** Runs a `vela` subcommand as the shell would, and returns its JSON: with `mayFail`, also that of one that failed. */
@@ -46,7 +46,7 @@ export class Connection implements Disposable {
     let delayMs = FIRST_RETRY_MS;
     const take = (value: unknown): void => {
       // A newer server may send kinds of event that this version has no use for.
-      const event = WindowEvent.safeParse(value).data;
+      const event = loadSchemas().WindowEvent.safeParse(value).data;
       if (!event) return;
       delayMs = FIRST_RETRY_MS;
       this.events.emit(event);

@@ -42,7 +42,6 @@ function start(context: vscode.ExtensionContext, model: SessionModel): void {
   const comments = new ReviewComments(connection, model);
   const [knowledge, relations] = [new KnowledgeView(connection), new RelationsView(connection)];
   context.subscriptions.push(
-    hostServer(context.asAbsolutePath('dist/server.js'), paths, () => model.schedules.length > 0),
     connection,
     tabs,
     shells,
@@ -70,6 +69,8 @@ function start(context: vscode.ExtensionContext, model: SessionModel): void {
       knowledge,
       relations,
     }),
+    // Last, since its start takes a processor for a while.
+    hostServer(context.asAbsolutePath('dist/server.js'), paths, () => model.schedules.length > 0),
   );
 }
 

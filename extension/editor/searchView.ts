@@ -1,8 +1,9 @@
 import * as vscode from 'vscode';
 import { errorMessage } from '../platform/failures';
-import { FromSearch, type SearchQuery, type ToSearch } from '../protocol/webview';
+import type { SearchQuery, ToSearch } from '../protocol/webview';
 import type { Connection } from './connection';
 import type { ConversationPanels } from './conversationPanels';
+import { loadSchemas } from './loadSchemas';
 import { loadPage } from './webviewPage';
 import { workspaceFolders } from './windowState';
 
@@ -49,7 +50,7 @@ export function provideSearch(
     view = resolved;
     view.onDidDispose(() => (view = undefined));
     view.webview.onDidReceiveMessage((value: unknown) => {
-      const message = FromSearch.parse(value);
+      const message = loadSchemas().FromSearch.parse(value);
       if (message.type === 'search') void search(message.query);
       else panels.show(message.session, message.hit);
     });

@@ -3,7 +3,7 @@ import { Worker } from 'node:worker_threads';
 import * as vscode from 'vscode';
 import type { Paths } from '../platform/paths';
 import { startServer } from '../protocol/startServer';
-import { WorkerReport } from '../protocol/window';
+import { loadSchemas } from './loadSchemas';
 import { showFailure } from './notices';
 
 const RESTART_MS = 1000;
@@ -27,7 +27,7 @@ export function hostServer(bundle: string, paths: Paths, needsSuccessor: () => b
       workerData: paths.home,
       resourceLimits: { maxOldGenerationSizeMb: MAX_HEAP_MB, maxYoungGenerationSizeMb: MAX_YOUNG_HEAP_MB },
     });
-    worker.on('message', (message: unknown) => report(WorkerReport.parse(message).problem));
+    worker.on('message', (message: unknown) => report(loadSchemas().WorkerReport.parse(message).problem));
     worker.on('error', (error) => report(`its server failed (${error.message}) and is being restarted.`));
     worker.on('exit', () => (timer = setTimeout(start, RESTART_MS)));
   }

@@ -1,6 +1,7 @@
 import type { Schedule } from '../protocol/schedule';
 import type { SessionStatus } from '../protocol/session';
-import { isOver, type WorkflowStatus } from '../protocol/workflow';
+import { isOver } from '../protocol/wording';
+import type { WorkflowStatus } from '../protocol/workflow';
 import type { Worktree } from '../protocol/worktree';
 
 const RECENT_MS = 24 * 60 * 60 * 1000;

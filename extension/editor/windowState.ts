@@ -2,11 +2,11 @@ import { randomUUID } from 'node:crypto';
 import * as vscode from 'vscode';
 import { definedVariables } from '../platform/environment';
 import { asObject } from '../platform/json';
-import { ProjectWorktreeSettings, Settings, WorktreeSettings } from '../protocol/settings';
 import type { WindowState } from '../protocol/window';
 import type { AgentTabs } from './agentTabs';
 import type { Connection } from './connection';
 import type { ConversationPanels } from './conversationPanels';
+import { loadSchemas } from './loadSchemas';
 import { showFailure } from './notices';
 import type { SessionModel } from './sessionModel';
 
@@ -15,7 +15,7 @@ export const workspaceFolders = (): string[] =>
 
 /** The settings first, since they say what of the folders' history is taken. */
 async function sendSettings(connection: Connection): Promise<void> {
-  const checked = Settings.safeParse(vscode.workspace.getConfiguration().get('vela'));
+  const checked = loadSchemas().Settings.safeParse(vscode.workspace.getConfiguration().get('vela'));
   if (!checked.success) {
     const name = ['vela', ...(checked.error.issues[0]?.path ?? [])].map(String).join('.');
     throw new Error(
@@ -26,13 +26,16 @@ async function sendSettings(connection: Connection): Promise<void> {
   const { defaultValue, globalValue } = vscode.workspace.getConfiguration('vela').inspect('worktree') ?? {};
   const worktree = {
     ...checked.data.worktree,
-    ...WorktreeSettings.parse({ ...asObject(defaultValue), ...asObject(globalValue) }),
+    ...loadSchemas().WorktreeSettings.parse({ ...asObject(defaultValue), ...asObject(globalValue) }),
   };
   await connection.call('settings.put', { ...checked.data, worktree });
   for (const folder of workspaceFolders()) {
     const { workspaceValue, workspaceFolderValue } =
       vscode.workspace.getConfiguration('vela', vscode.Uri.file(folder)).inspect('worktree') ?? {};
-    const own = ProjectWorktreeSettings.parse({ ...asObject(workspaceValue), ...asObject(workspaceFolderValue) });
+    const own = loadSchemas().ProjectWorktreeSettings.parse({
+      ...asObject(workspaceValue),
+      ...asObject(workspaceFolderValue),
+    });
     await connection.call('settings.putProject', { folder, worktree: own });
   }
   await connection.call('history.open', { folders: workspaceFolders(), env: definedVariables(process.env) });

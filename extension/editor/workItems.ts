@@ -1,9 +1,9 @@
 import * as vscode from 'vscode';
 import { oneLine, plural } from '../platform/plainText';
 import type { Job } from '../protocol/job';
-import { localTime, type Schedule } from '../protocol/schedule';
-import { flowText, overlapLines, shortId } from '../protocol/wording';
-import { isOver, type FlowState, type TaskStatus } from '../protocol/workflow';
+import type { Schedule } from '../protocol/schedule';
+import { flowText, isOver, localTime, overlapLines, shortId } from '../protocol/wording';
+import type { FlowState, TaskStatus } from '../protocol/workflow';
 import type { Worktree } from '../protocol/worktree';
 import { colouredIcon } from './appearance';
 

@@ -1,13 +1,12 @@
 import { join } from 'node:path';
 import * as vscode from 'vscode';
-import * as z from 'zod/mini';
 import { parseJson } from '../platform/json';
-import { ChangedFile, Changes, type Worktree } from '../protocol/worktree';
+import type { Worktree } from '../protocol/worktree';
 import type { Connection } from './connection';
+import { loadSchemas } from './loadSchemas';
 import { inertNotice } from './notices';
 
 const SCHEME = 'vela-base';
-const Query = z.object({ id: z.string(), original: z.nonoptional(ChangedFile.shape.original) });
 
 function refuse(): never {
   throw vscode.FileSystemError.NoPermissions('A file at the merge base cannot be changed.');
@@ -20,7 +19,10 @@ export function provideOriginals(connection: Connection): vscode.Disposable {
     watch: () => new vscode.Disposable(() => undefined),
     stat: () => ({ type: vscode.FileType.File, ctime: 0, mtime: 0, size: 0 }),
     readFile: async ({ query }) =>
-      Buffer.from((await connection.call('worktrees.original', Query.parse(parseJson(query)))).bytes, 'base64'),
+      Buffer.from(
+        (await connection.call('worktrees.original', loadSchemas().OriginalQuery.parse(parseJson(query)))).bytes,
+        'base64',
+      ),
     ...{ readDirectory: refuse, createDirectory: refuse, writeFile: refuse, delete: refuse, rename: refuse },
   };
   return vscode.workspace.registerFileSystemProvider(SCHEME, provider, { isReadonly: true, isCaseSensitive: true });
@@ -28,7 +30,7 @@ export function provideOriginals(connection: Connection): vscode.Disposable {
 
 /** Every change in one editor. The right-hand side is the real file, which can be edited and commented on. */
 export async function showChanges(connection: Connection, { id, branch, path: top }: Worktree): Promise<void> {
-  const { files } = Changes.parse(await connection.run('vela worktrees changes', [id]));
+  const { files } = loadSchemas().Changes.parse(await connection.run('vela worktrees changes', [id]));
   if (files.length === 0) return void vscode.window.showInformationMessage(inertNotice(`${branch} has no changes.`));
   const entries = files.map(({ path, change, original }) => {
     const file = vscode.Uri.file(join(top, path));

@@ -28,9 +28,3 @@ export const Schedule = z.object({
   skipped: z.int(),
 });
 export type Schedule = z.infer<typeof Schedule>;
-
-/** In this machine's time zone: `2027-01-02 18:30`. */
-export function localTime(time: number | string): string {
-  const date = new Date(time);
-  return new Date(date.getTime() - date.getTimezoneOffset() * 60_000).toISOString().slice(0, 16).replace('T', ' ');
-}

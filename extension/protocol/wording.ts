@@ -4,7 +4,7 @@ import type { Author, VaultStatus } from './knowledge';
 import type { JobReport } from './job';
 import type { SearchResults } from './search';
 import type { Activity, Reason, SessionStatus } from './session';
-import type { TaskStatus } from './workflow';
+import type { FlowState, TaskStatus } from './workflow';
 import type { Loss, Merge, Worktree } from './worktree';
 
 const MAX_SKIPPED_SHOWN = 3;
@@ -146,3 +146,14 @@ export function searchNotes({ hasWords, indexing, skipped }: SearchResults): str
     unshown > 0 && `Skipped in ${plural(unshown, 'other conversation')} too; "vela import" lists them.`,
   ].filter((note) => note !== false);
 }
+
+export const isOver = ({ state }: { state: FlowState }): boolean => state === 'completed' || state === 'stopped';
+
+/** In this machine's time zone: `2027-01-02 18:30`. */
+export function localTime(time: number | string): string {
+  const date = new Date(time);
+  return new Date(date.getTime() - date.getTimezoneOffset() * 60_000).toISOString().slice(0, 16).replace('T', ' ');
+}
+
+export const isNothingLost = ({ edited, untracked, commits, unsavable }: Loss): boolean =>
+  edited.length + untracked.length + commits.length + unsavable.length === 0;

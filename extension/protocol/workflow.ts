@@ -15,8 +15,6 @@ export const FlowState = z.enum([
 ]);
 export type FlowState = z.infer<typeof FlowState>;
 
-export const isOver = ({ state }: { state: FlowState }): boolean => state === 'completed' || state === 'stopped';
-
 export const WorktreeMode = z.enum(['none', 'shared', 'each'], 'must be none, shared or each');
 export type WorktreeMode = z.infer<typeof WorktreeMode>;
 

@@ -72,6 +72,3 @@ export const Removal = z.object({
   kept: paths,
 });
 export type Removal = z.infer<typeof Removal>;
-
-export const isNothingLost = ({ edited, untracked, commits, unsavable }: Loss): boolean =>
-  edited.length + untracked.length + commits.length + unsavable.length === 0;

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import assert from 'node:assert/strict';
-import { isOver } from '../protocol/workflow';
+import { isOver } from '../protocol/wording';
 import { advance } from './machine';
 import { holderOf, isUnsplit, newTask, stateOf } from './workflow';
 

@@ -1,4 +1,5 @@
-import { isOver, type FlowState, type ProposedTask } from '../protocol/workflow';
+import { isOver } from '../protocol/wording';
+import type { FlowState, ProposedTask } from '../protocol/workflow';
 import {
   holderOf,
   isUnsplit,

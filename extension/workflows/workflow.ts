@@ -1,4 +1,5 @@
-import { isOver, type FlowState, type ProposedTask } from '../protocol/workflow';
+import { isOver } from '../protocol/wording';
+import type { FlowState, ProposedTask } from '../protocol/workflow';
 
 export interface Task {
   /** The workflow's own id for its only task, and for the planning of a split one until its tasks are confirmed. */

@@ -2,9 +2,8 @@ import type { Note } from '../../knowledge/notes';
 import { plural } from '../../platform/plainText';
 import type { GraphStatus } from '../../protocol/graph';
 import type { Memory, MemoryHits, MemorySummary, NoteHits, VaultStatus } from '../../protocol/knowledge';
-import { localTime } from '../../protocol/schedule';
 import { shellQuote } from '../../protocol/variables';
-import { graphText, REVISED_BY, shortId, vaultText } from '../../protocol/wording';
+import { graphText, localTime, REVISED_BY, shortId, vaultText } from '../../protocol/wording';
 import { cutLine } from './codeText';
 
 const NARROW = 'Add words, or raise --limit.';

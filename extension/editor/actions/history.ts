@@ -1,16 +1,10 @@
 import * as vscode from 'vscode';
-import * as z from 'zod/mini';
 import { plural } from '../../platform/plainText';
 import type { SessionStatus } from '../../protocol/session';
 import { userEnvironment } from '../launchContext';
+import { loadSchemas } from '../loadSchemas';
 import { inertNotice } from '../notices';
 import { busy, onSession, type Action, type Parts } from './action';
-
-const Imported = z.object({
-  conversations: z.int(),
-  messages: z.int(),
-  skipped: z.array(z.object({ path: z.string(), problem: z.string() })),
-});
 
 const showText = async (content: string, language: string): Promise<unknown> =>
   vscode.window.showTextDocument(await vscode.workspace.openTextDocument({ content, language }));
@@ -36,7 +30,7 @@ export function historyActions({ connection, model, panels }: Parts): Record<str
         onNote: (message) => progress.report({ message }),
       }),
     );
-    const { conversations, messages, skipped } = Imported.parse(result);
+    const { conversations, messages, skipped } = loadSchemas().Imported.parse(result);
     const done = `${plural(conversations, 'conversation')} with ${plural(messages, 'message')} can be searched.`;
     if (skipped.length === 0) return void vscode.window.showInformationMessage(done);
     if (
@@ -68,8 +62,7 @@ export function historyActions({ connection, model, panels }: Parts): Record<str
     ),
     exportSession: onSession(model, 'Export Session as Markdown', hasConversation, async ({ id }) =>
       showText(
-        z.object({ markdown: z.string() }).parse(await connection.run('vela sessions export', [id, '--tools']))
-          .markdown,
+        loadSchemas().Exported.parse(await connection.run('vela sessions export', [id, '--tools'])).markdown,
         'markdown',
       ),
     ),

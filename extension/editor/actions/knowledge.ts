@@ -1,12 +1,11 @@
 import { join } from 'node:path';
 import * as vscode from 'vscode';
-import * as z from 'zod/mini';
-import { Memory } from '../../protocol/knowledge';
-import { localTime } from '../../protocol/schedule';
-import { REVISED_BY } from '../../protocol/wording';
+import type { Memory } from '../../protocol/knowledge';
+import { localTime, REVISED_BY } from '../../protocol/wording';
 import { livePick } from '../kb/livePick';
 import { memoryIdOf, memoryUri } from '../kb/memoryFiles';
 import { userEnvironment } from '../launchContext';
+import { loadSchemas } from '../loadSchemas';
 import { inertLabel, inertNotice } from '../notices';
 import { pickOne } from '../pickers';
 import { workspaceFolders } from '../windowState';
@@ -38,7 +37,7 @@ export function knowledgeActions({ connection, model, knowledge, panels }: Parts
       .slice(0, 1)
       .map((folder) => `--project=${folder}`);
     const result = await connection.run('vela kb remember', [...project, '--', `# ${title}`]);
-    const { memory } = z.object({ memory: Memory }).parse(result);
+    const { memory } = loadSchemas().Remembered.parse(result);
     const last = memory.markdown.split('\n').length - 2;
     await vscode.window.showTextDocument(memoryUri(memory), { selection: new vscode.Range(last, 0, last, 0) });
   }

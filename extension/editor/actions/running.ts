@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import * as vscode from 'vscode';
-import * as z from 'zod/mini';
 import { errorCode } from '../../platform/failures';
 import type { Attachable } from '../../protocol/methods';
-import { Session, type SessionStatus, type View } from '../../protocol/session';
+import type { SessionStatus, View } from '../../protocol/session';
 import { launchContext, userEnvironment } from '../launchContext';
+import { loadSchemas } from '../loadSchemas';
 import { inertNotice } from '../notices';
 import { folderFor, IN_A_WORKTREE, pickAgent } from '../pickers';
 import { busy, onSession, type Action, type Parts } from './action';
@@ -69,9 +69,9 @@ export function runningActions({
 
   const fork = ({ id }: SessionStatus): Thenable<void> =>
     busy('Forking', async () => {
-      const { session } = z
-        .object({ session: Session })
-        .parse(await connection.run('vela sessions fork', [id], { env: await userEnvironment() }));
+      const { session } = loadSchemas().Forked.parse(
+        await connection.run('vela sessions fork', [id], { env: await userEnvironment() }),
+      );
       await show(await connection.call('sessions.peek', { session: session.id }));
     });
 

@@ -1,7 +1,8 @@
 import * as vscode from 'vscode';
 import { errorMessage } from '../../platform/failures';
 import { asObject, asString } from '../../platform/json';
-import { localTime, type Schedule } from '../../protocol/schedule';
+import type { Schedule } from '../../protocol/schedule';
+import { localTime } from '../../protocol/wording';
 import { userEnvironment } from '../launchContext';
 import { inertNotice } from '../notices';
 import { agentChoices, folderFor, pickOne } from '../pickers';

@@ -1,7 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import * as vscode from 'vscode';
-import { flowText } from '../../protocol/wording';
-import { isOver } from '../../protocol/workflow';
+import { flowText, isOver } from '../../protocol/wording';
 import { inertLabel } from '../notices';
 import { folderFor } from '../pickers';
 import type { Action, Parts } from './action';

@@ -1,10 +1,10 @@
 import { join } from 'node:path';
 import * as vscode from 'vscode';
-import * as z from 'zod/mini';
 import { plural } from '../../platform/plainText';
-import { lossLines, mergeLines } from '../../protocol/wording';
-import { isNothingLost, Merge, Removal, Worktree } from '../../protocol/worktree';
+import { isNothingLost, lossLines, mergeLines } from '../../protocol/wording';
+import type { Merge, Worktree } from '../../protocol/worktree';
 import { userEnvironment } from '../launchContext';
+import { loadSchemas } from '../loadSchemas';
 import { inertLabel, inertNotice } from '../notices';
 import { worktreeText } from '../workItems';
 import { showChanges } from '../worktreeDiff';
@@ -65,7 +65,7 @@ export function worktreeActions({ connection, model }: Parts): Record<string, Ac
       : worktree.base;
     if (!branch) return;
     const options = [...direction, `--branch=${branch}`];
-    const preview = Merge.parse(await run('merge', worktree, ...options, '--preview'));
+    const preview = loadSchemas().Merge.parse(await run('merge', worktree, ...options, '--preview'));
     const { from, into, commits, uncommitted } = preview;
     if (commits.length === 0 && (uncommitted.length === 0 || direction.length > 0))
       return say(`${into} has all of ${from} already.`);
@@ -77,7 +77,7 @@ export function worktreeActions({ connection, model }: Parts): Record<string, Ac
         ? await vscode.window.showInputBox({ title: 'Commit Message', value, ignoreFocusOut: true })
         : '';
     if (!choice || (choice === COMMIT && !message)) return;
-    const result = Merge.parse(
+    const result = loadSchemas().Merge.parse(
       await run('merge', worktree, ...options, message ? `--commit=${message}` : '--committed-only'),
     );
     if (result.outcome === 'conflicts') return showConflicts(result);
@@ -88,7 +88,7 @@ export function worktreeActions({ connection, model }: Parts): Record<string, Ac
 
   /** If the loss has grown since it was shown, nothing goes and the user is asked again. */
   async function remove(worktree: Worktree): Promise<void> {
-    for (let { loss } = Removal.parse(await run('delete', worktree, '--preview')); ;) {
+    for (let { loss } = loadSchemas().Removal.parse(await run('delete', worktree, '--preview')); ;) {
       const [shown, whole] = [lossLines(loss, LISTED), lossLines(loss)];
       const canSave = !isNothingLost({ ...loss, unsavable: [] });
       const choices = isNothingLost(loss)
@@ -101,7 +101,7 @@ export function worktreeActions({ connection, model }: Parts): Record<string, Ac
         return void (await vscode.window.showTextDocument(
           await vscode.workspace.openTextDocument({ content: whole.join('\n') }),
         ));
-      const result = Removal.parse(
+      const result = loadSchemas().Removal.parse(
         await run('delete', worktree, `--discard=${loss.mark}`, ...(choice === SAVE ? ['--save'] : [])),
       );
       if (result.isRemoved)
@@ -122,7 +122,7 @@ export function worktreeActions({ connection, model }: Parts): Record<string, Ac
     ),
     deleteWorktree: onWorktree('Delete Worktree', 'ready', remove),
     recreateWorktree: onWorktree('Recreate Worktree', 'removed', async (worktree) => {
-      const { notes } = z.object({ worktree: Worktree }).parse(await run('recreate', worktree)).worktree;
+      const { notes } = loadSchemas().Recreated.parse(await run('recreate', worktree)).worktree;
       if (notes.length > 0) say(notes.join(' '));
     }),
   };

@@ -2,9 +2,10 @@ import { isNobodyListening } from '../../platform/failures';
 import type { Disposable } from '../../platform/signal';
 import type { ChatAction, ChatEvent } from '../../protocol/chat';
 import type { FromRunner } from '../../protocol/runner';
-import { linkToRunner, type RunnerLink } from '../../protocol/runnerLink';
+import type { RunnerLink } from '../../protocol/runnerLink';
 import type { ToConversation } from '../../protocol/webview';
 import type { Connection } from '../connection';
+import { loadSchemas } from '../loadSchemas';
 import { coalesced } from './coalesced';
 
 /** About a frame. Each message to a page crosses several processes, and in a remote window the network. */
@@ -61,7 +62,7 @@ export class RunnerFeed implements Disposable {
   private async link(socket: string): Promise<void> {
     let link: RunnerLink;
     try {
-      link = await linkToRunner(socket, (message) => this.current?.link === link && this.take(message));
+      link = await loadSchemas().linkToRunner(socket, (message) => this.current?.link === link && this.take(message));
     } catch (error) {
       // It is about to listen, or it has died and the server is about to say so.
       if (isNobodyListening(error)) return this.relinkSoon();

@@ -2,14 +2,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import { errorMessage } from '../../platform/failures';
 import type { SessionStatus } from '../../protocol/session';
-import {
-  FromConversation,
-  type Hit,
-  type Opening,
-  type PageRequest,
-  type ToConversation,
-} from '../../protocol/webview';
+import type { Hit, Opening, PageRequest, ToConversation } from '../../protocol/webview';
 import type { Connection } from '../connection';
+import { loadSchemas } from '../loadSchemas';
 import type { SessionModel } from '../sessionModel';
 import { coalesced } from './coalesced';
 import { Draft } from './draft';
@@ -96,7 +91,7 @@ export class SessionPanel implements vscode.Disposable {
   }
 
   private async take(value: unknown): Promise<void> {
-    const message = FromConversation.parse(value);
+    const message = loadSchemas().FromConversation.parse(value);
     if (message.type === 'draft') return this.draft.change(message.text);
     if (message.type === 'ready') return this.greet();
     const { id, request } = message;
