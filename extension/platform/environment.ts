@@ -2,8 +2,10 @@ import { pathRules, type System } from './system';
 
 export type Environment = Record<string, string>;
 
-export function definedVariables(env: NodeJS.ProcessEnv): Environment {
-  return Object.fromEntries(Object.entries(env).filter((entry): entry is [string, string] => entry[1] !== undefined));
+export function definedVariables(env: Record<string, unknown>): Environment {
+  return Object.fromEntries(
+    Object.entries(env).filter((entry): entry is [string, string] => typeof entry[1] === 'string'),
+  );
 }
 
 /** Windows spells it `Path`, and a second spelling beside that would be ignored. */

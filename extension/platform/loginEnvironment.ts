@@ -1,9 +1,8 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { userInfo } from 'node:os';
-import * as z from 'zod/mini';
 import { definedVariables, searchPath, withSearchPath, type Environment } from './environment';
-import { parseJson } from './json';
+import { asObject, parseJson } from './json';
 import { readLines } from './lines';
 
 const TIMEOUT_MS = 10_000;
@@ -38,8 +37,9 @@ export async function loginEnvironment(): Promise<Environment> {
   // A daemon that an rc file starts can hold the pipe open, so `close` alone may never come.
   const ended = once(child, 'close', { signal: AbortSignal.timeout(TIMEOUT_MS) }).catch(() => undefined);
   const json = await Promise.race([printed, ended.then(() => '')]);
-  const login = z.record(z.string(), z.string()).safeParse(parseJson(json)).data;
-  if (!login) throw new Error(`${shell} did not report its environment within ${TIMEOUT_MS / 1000} s`);
+  const login = definedVariables(asObject(parseJson(json)));
+  if (Object.keys(login).length === 0)
+    throw new Error(`${shell} did not report its environment within ${TIMEOUT_MS / 1000} s`);
   // Some profiles (Debian's) reset PATH, which the editor's own terminals never see happen.
   return withSearchPath(login, [...searchPath(login), ...searchPath(inherited)]);
 }

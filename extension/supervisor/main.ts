@@ -59,7 +59,7 @@ function failToRun(error: unknown): void {
 
 function run(): void {
   const env = {
-    ...definedVariables(asObject(input.env) as NodeJS.ProcessEnv),
+    ...definedVariables(asObject(input.env)),
     VELA_JOB: id,
     VELA_JOB_SESSION: sessionId,
   };
