@@ -69,7 +69,6 @@ function start(context: vscode.ExtensionContext, model: SessionModel): void {
       knowledge,
       relations,
     }),
-    // Last, since its start takes a processor for a while.
     hostServer(context.asAbsolutePath('dist/server.js'), paths, () => model.schedules.length > 0),
   );
 }

@@ -14,7 +14,7 @@ const MAX_YOUNG_HEAP_MB = 48;
 /** Runs this window's candidate for the server, off the main thread. A headless one follows it if `needsSuccessor`. */
 export function hostServer(bundle: string, paths: Paths, needsSuccessor: () => boolean): vscode.Disposable {
   const reported = new Set<string>();
-  let worker: Worker;
+  let worker: Worker | undefined;
   let timer: NodeJS.Timeout | undefined;
 
   function report(problem: string): void {
@@ -32,10 +32,11 @@ export function hostServer(bundle: string, paths: Paths, needsSuccessor: () => b
     worker.on('exit', () => (timer = setTimeout(start, RESTART_MS)));
   }
 
-  start();
+  // Its start takes a processor for a while, which activation should not have to share.
+  timer = setTimeout(start);
   return new vscode.Disposable(() => {
     clearTimeout(timer);
-    void worker.removeAllListeners('exit').terminate();
+    void worker?.removeAllListeners('exit').terminate();
     if (needsSuccessor()) startServer(paths, { node: process.execPath, folder: dirname(bundle) });
   });
 }

@@ -39,6 +39,8 @@ export const activation = () =>
   inWorld(async (world) => {
     installProbe(world);
     const window = await (await startEditor(world)).openWindow();
+    // The list draws only the rows that fit.
+    await window.page.setViewportSize({ width: 1000, height: 1400 });
     const rounds = [];
     for (let round = 0; round < 9; round++) {
       await window.reload();

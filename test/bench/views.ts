@@ -8,7 +8,7 @@ import { writeFile } from '../support/world';
 import { fillWorld, SCALES } from './corpus';
 import { timeUntilShown } from './editor';
 import { installProbe } from './hostProbe';
-import { inWorld, report, reportScales } from './measure';
+import { inWorld, report, reportScales, timed } from './measure';
 
 /** Opens each view once, as a person would, in a window that has not shown it before. */
 async function openViews(world, scale) {
@@ -26,18 +26,17 @@ async function openViews(world, scale) {
   for (let index = 0; index < 10 * scale; index++) writeFile(join(worktree.path, `new${index}.txt`), 'changed line\n');
   await shell.json('vrun', ['--background', 'log', 'sh', '-c', `seq ${1000 * scale}; echo last line; sleep 600`]);
   await sleep(3000);
-  probe.takeLongestBlock();
 
-  const times = new Map<string, number>();
-  const enter = () => page.keyboard.press('Enter');
-  const until = async (view, selector, text, act) => times.set(view, await timeUntilShown(page, selector, text, act));
-  async function untilPage(view, selector, act) {
-    const start = Date.now();
-    await act();
-    const frame = await window.webview(selector);
-    times.set(view, Date.now() - start);
-    return frame;
+  const [times, blocks] = [new Map<string, number>(), []];
+  async function time(view, measure) {
+    probe.takeLongestBlock();
+    times.set(view, await measure());
+    await sleep(500);
+    blocks.push({ view, ms: probe.takeLongestBlock() });
   }
+  const enter = () => page.keyboard.press('Enter');
+  const until = (view, selector, text, act) => time(view, () => timeUntilShown(page, selector, text, act));
+  const untilPage = (view, selector) => time(view, () => timed(() => enter().then(() => window.webview(selector))));
   /** Leaves it to Enter to run the command. */
   async function choose(text) {
     await page.locator('.quick-input-widget input').first().fill(text);
@@ -67,12 +66,12 @@ async function openViews(world, scale) {
   await until('History group', ROW, 'Please', await clicker(window.row('History')));
   const search = await window.webview('input[type=search]');
   const typed = () => search.locator('input[type=search]').fill('function');
-  times.set('Search results', await timeUntilShown(search, 'mark', 'function', typed));
+  await time('Search results', () => timeUntilShown(search, 'mark', 'function', typed));
   await until('Knowledge view', ROW, 'Memories', await clicker(header('Knowledge')));
   await palette('Show Conversation…');
   await until('Session picker', '.quick-input-list', 'The long one', enter);
   await choose('The long one');
-  await untilPage('Conversation', 'article', enter);
+  await untilPage('Conversation', 'article');
   await palette('Search Memories and Notes…');
   await enter();
   await sleep(1000);
@@ -83,8 +82,8 @@ async function openViews(world, scale) {
   await palette('Show Callers');
   await until('Callers view', ROW, 'value14', enter);
   await palette('New Workflow…');
-  await untilPage('Approval card', '.approval textarea', enter);
-  return { times, block: probe.takeLongestBlock() };
+  await untilPage('Approval card', '.approval textarea');
+  return { times, blocks };
 }
 
 export async function views() {
@@ -95,6 +94,6 @@ export async function views() {
       view,
       runs.map(({ times }) => times.get(view)),
     );
-  const longest = Math.max(...runs.map(({ block }) => block));
-  report("The longest block of the extension host's main thread in all those", longest, 'ms', { target: 50 });
+  const [{ view, ms }] = runs.flatMap(({ blocks }) => blocks).sort((a, b) => b.ms - a.ms);
+  report(`The longest block of the extension host's main thread in those (${view})`, ms, 'ms', { target: 50 });
 }
