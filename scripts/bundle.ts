@@ -86,7 +86,8 @@ async function writeBuildId(): Promise<void> {
 export async function bundleAll(): Promise<void> {
   await rm(dist, { recursive: true, force: true });
   const inputs = await Promise.all([
-    bundle('editor/extension', 'extension/editor/extension.ts', { plugins: [requiredOnce] }),
+    bundle('editor/extension', 'extension/editor/extension.ts', { plugins: [requiredOnce], external: ['./schemas'] }),
+    bundle('editor/schemas', 'extension/editor/schemas.ts'),
     ...['conversation', 'search', 'approvals'].map((page) =>
       bundle(`editor/${page}`, `webview-ui/${page}.tsx`, {
         platform: 'browser',

@@ -51,6 +51,7 @@ export class Connection implements Disposable {
       delayMs = FIRST_RETRY_MS;
       this.events.emit(event);
     };
+    await sleep(0); // after activation
     while (!abort.aborted) {
       // Servers come and go as a matter of course, and this window's own reports why it cannot serve.
       await post(this.paths.serverSocket, '/v1/window', state(), take, { silenceLimitMs: 0, abort }).catch(

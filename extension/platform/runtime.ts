@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { closeSync, openSync } from 'node:fs';
 import type { Socket } from 'node:net';
 import { join } from 'node:path';
-import type { Paths } from './paths';
+import { isWithin, type Paths } from './paths';
 
 /** A folder of our bundles, and the program that runs them: Node, or the editor's Electron. */
 export interface Runtime {
@@ -11,6 +11,8 @@ export interface Runtime {
 }
 
 export const ownRuntime = (): Runtime => ({ node: process.execPath, folder: __dirname });
+
+const STARTED_AFTER_MS = 400;
 
 const WINDOWS_LAUNCHER =
   "require('child_process').spawn(process.execPath, process.argv.slice(1), " +
@@ -35,10 +37,14 @@ function openLog({ log }: Paths): number | 'ignore' {
 export function startDetached(paths: Paths, runtime: Runtime, args: string[], input = ''): void {
   const [launcher, ...launcherArgs] = launcherOf(runtime);
   const inherited = Object.entries(process.env).filter(([name]) => !/^(VELA_|NODE_OPTIONS$)/.test(name));
+  // Only our own copy of the code is ours to write beside. Node has had this cache since 22.1.
+  const compileCache = isWithin(runtime.folder, paths.runtimes) && {
+    NODE_COMPILE_CACHE: join(runtime.folder, 'compiled'),
+  };
   const log = openLog(paths);
   const child = spawn(launcher, [...launcherArgs, ...args], {
     cwd: paths.home,
-    env: { ...Object.fromEntries(inherited), VELA_HOME: paths.home, ELECTRON_RUN_AS_NODE: '1' },
+    env: { ...Object.fromEntries(inherited), VELA_HOME: paths.home, ELECTRON_RUN_AS_NODE: '1', ...compileCache },
     detached: true,
     windowsHide: true,
     // Not on stdin, which Node closes with the launcher's exit, however much is still to be written.
@@ -50,6 +56,16 @@ export function startDetached(paths: Paths, runtime: Runtime, args: string[], in
   const pipe = child.stdio[3] as Socket | undefined;
   pipe?.on('error', () => undefined).end(input, () => pipe.destroy());
   child.unref();
+}
+
+/**
+ * For a process that `startDetached` started. Node would write the cache only at an orderly exit,
+ * and would have the agents that inherit our environment keep theirs in it.
+ */
+export function keepCompiledCode(): void {
+  delete process.env.NODE_COMPILE_CACHE;
+  const { flushCompileCache } = process.getBuiltinModule('node:module') as { flushCompileCache?: () => void };
+  setTimeout(() => flushCompileCache?.(), STARTED_AFTER_MS).unref();
 }
 
 export const bundlePath = (

@@ -5,7 +5,7 @@ import { json } from 'node:stream/consumers';
 import { driverOf } from '../agents';
 import { errorCode, errorMessage } from '../platform/failures';
 import { Paths } from '../platform/paths';
-import { bundlePath, ownRuntime } from '../platform/runtime';
+import { bundlePath, keepCompiledCode, ownRuntime } from '../platform/runtime';
 import { Launch } from '../protocol/runner';
 import { startServer } from '../protocol/startServer';
 import { hookCommand, hookProgram, pathKeeper, APPROVED_COMMANDS, APPROVED_TOOLS } from '../protocol/variables';
@@ -45,6 +45,7 @@ function keepServer(paths: Paths, peers: Peers, giveUp: () => void): void {
 }
 
 async function main(): Promise<void> {
+  keepCompiledCode();
   const launch = Launch.parse(await json(process.stdin));
   const paths = new Paths(launch.home);
   const driver = driverOf(launch.agent);

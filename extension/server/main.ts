@@ -3,6 +3,7 @@ import { parentPort, workerData } from 'node:worker_threads';
 import * as z from 'zod/mini';
 import { logFailure, logTo } from '../platform/log';
 import { dataFolder, Paths } from '../platform/paths';
+import { keepCompiledCode } from '../platform/runtime';
 import { asUserError, EXIT } from '../protocol/errors';
 import { standForElection } from './candidate';
 
@@ -22,6 +23,7 @@ async function serveInEditor(report: (problem: string) => void): Promise<never> 
 async function serveHeadless(): Promise<number> {
   const isOnDemand = process.argv.includes('--on-demand');
   const announce = (): void => console.log(`Serving ${paths.home} on ${paths.serverSocket} (pid ${process.pid})`);
+  if (isOnDemand) keepCompiledCode();
   try {
     if (!isOnDemand) console.log('Waiting to serve; a VS Code window or a newer version goes first. Ctrl+C ends this.');
     await standForElection(paths, isOnDemand ? 'on-demand' : 'by-hand', announce);

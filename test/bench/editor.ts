@@ -42,7 +42,7 @@ export const activation = () =>
     // The list draws only the rows that fit.
     await window.page.setViewportSize({ width: 1000, height: 1400 });
     const rounds = [];
-    for (let round = 0; round < 9; round++) {
+    for (let round = 0; round < 21; round++) {
       await window.reload();
       rounds.push(await activationsMs(window, ['Vela Sessions', PROBE_TITLE]));
     }

@@ -3,7 +3,6 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { readLines } from '../../extension/platform/lines';
 import { holdPuppet, puppetSettings } from '../support/puppet';
 import { claudeTranscript } from '../support/transcripts';
-import { until } from '../support/until';
 import { velaScript } from '../support/world';
 import { cpuMs, inWorld, memoryMb, node24, percentile, report, timeCommand, timed, unitN } from './measure';
 
@@ -94,14 +93,9 @@ export const runner = () =>
         { target: 30 },
       );
     }
-    await world.configure({ agents: puppetSettings(world) });
+    const flood = `yes '${'a line of output that scrolls by '.repeat(3)}' | head -n 20000`;
+    await world.configure({ agents: puppetSettings(world, flood) });
     const { id } = await shell.spawn('claude', 'Puppet');
-    await shell.reaches(id, { state: 'waiting' });
-    const puppet = await holdPuppet(world, id);
-    puppet.print(`${'a line of output that scrolls by '.repeat(3)}\r\n`.repeat(20_000));
-    puppet.report('blocked');
-    await until('the output', async () => (await shell.status(id)).state === 'asking');
-    puppet.report('done');
     report('… with its 5,000 lines of scrollback full', memoryMb(await runnerOf(id)) - memoryMb(empty.pid), 'MB', {
       target: 30,
     });

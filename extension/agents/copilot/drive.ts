@@ -9,16 +9,8 @@ import { agentHome, optional, type Choices, type Driver, type Grants } from '../
 import { BRIDGE_ROUTES, openBridge } from '../bridge/route';
 import { checkLevels } from '../choices';
 import { readText } from '../sideFile';
-import { copilotReader } from './read';
+import { copilot } from './agent';
 
-const { name, title, home, conversationVariable } = copilotReader;
-const agent = {
-  name,
-  title,
-  home,
-  conversationVariable,
-  marks: /^COPILOT_(AGENT_SESSION_ID|CLI|CLI_BINARY_VERSION|LOADER_PID|RUN_APP)$/,
-};
 const FLAGS = 'COPILOT_CLI_ENABLED_FEATURE_FLAGS';
 const QUIRKS = { takesAsArguments: true, hasOwnMcp: true, failureText: /^Error: (\S[^]*)/ };
 const DIALOGS = { permission_prompt: 'permission', elicitation_dialog: 'question' } as const;
@@ -43,7 +35,7 @@ function argumentsFor(launch: Launch, { runtime, mcp, approvedCommands }: Grants
 }
 
 export const copilotDriver: Driver = {
-  ...{ ...agent, program: 'copilot', install: 'npm install -g @github/copilot', versions: '^1.0.102' },
+  ...{ ...copilot, program: 'copilot', install: 'npm install -g @github/copilot', versions: '^1.0.102' },
   ...{ readsSharedSkills: true, canFork: false, hearsLateCommands: true, maxPromptBytes: 300_000 },
   routes: () => BRIDGE_ROUTES,
   isSandboxed: () => Promise.resolve(true),
@@ -52,7 +44,7 @@ export const copilotDriver: Driver = {
   check: (choices) =>
     Promise.resolve(
       checkLevels(
-        agent,
+        copilot,
         choices,
         ['none', 'minimal', 'low', 'medium', 'high', 'xhigh', 'max'],
         ['interactive', 'agent', 'plan', 'autopilot'],
@@ -60,7 +52,7 @@ export const copilotDriver: Driver = {
     ),
 
   async trusts(folder, env) {
-    const config = (await readText(join(agentHome(agent, env), 'config.json'))).replace(/^\s*\/\/.*/gm, '');
+    const config = (await readText(join(agentHome(copilot, env), 'config.json'))).replace(/^\s*\/\/.*/gm, '');
     return asStrings(asObject(parseJson(config)).trustedFolders).includes(folder);
   },
 
@@ -103,7 +95,7 @@ export const copilotDriver: Driver = {
     const scratch = join(choices.cwd, '.copilot');
     await mkdir(scratch);
     for (const file of ['config.json', 'settings.json'])
-      await copyFile(join(agentHome(agent, choices.env), file), join(scratch, file)).catch(ifMissing(undefined));
+      await copyFile(join(agentHome(copilot, choices.env), file), join(scratch, file)).catch(ifMissing(undefined));
     return {
       args: [
         '--silent',
@@ -114,7 +106,7 @@ export const copilotDriver: Driver = {
         '--no-remote-export',
         ...chosen(choices),
       ],
-      env: { [home.variable]: scratch },
+      env: { [copilot.home.variable]: scratch },
       needsInstructions: true,
     };
   },

@@ -6,6 +6,7 @@ import { inputText, sumOf, timeOf } from '../content';
 import { firstRecord, readJsonLines } from '../jsonLines';
 import { message, type Change, type Reader } from '../reader';
 import { readText } from '../sideFile';
+import { copilot } from './agent';
 
 function changesOf(record: JsonObject): Change[] | undefined {
   const data = asObject(record.data);
@@ -50,10 +51,7 @@ const workspaceField = async (path: string, name: string): Promise<string | unde
   asString(parseDocument(await readText(join(dirname(path), 'workspace.yaml'))).get(name));
 
 export const copilotReader: Reader = {
-  name: 'copilot',
-  title: 'GitHub Copilot',
-  home: { variable: 'COPILOT_HOME', fallback: '.copilot' },
-  conversationVariable: 'COPILOT_AGENT_SESSION_ID',
+  ...copilot,
   folders: { 'session-state': 1 },
   transcriptOf: (file) => (basename(file) === 'events.jsonl' ? file : undefined),
 

@@ -7,11 +7,8 @@ import { agentHome, optional, type Choices, type Driver } from '../agent';
 import { checkAmong, checkLevels, listed } from '../choices';
 import { askAgent } from '../find';
 import { readText } from '../sideFile';
+import { grok } from './agent';
 import { LeaderRoute, QUIRKS } from './leader';
-import { grokReader } from './read';
-
-const { name, title, home, marks } = grokReader;
-const agent = { name, title, home, marks };
 
 const chosen = ({ model, effort }: Choices): string[] => [
   ...optional('--model', model),
@@ -20,12 +17,12 @@ const chosen = ({ model, effort }: Choices): string[] => [
 
 /** Grok refuses a leader under a sandbox, and might pass over the user's own options with one. */
 async function canLead({ args, env }: Pick<Choices, 'args' | 'env'>): Promise<boolean> {
-  const config = await readText(join(agentHome(agent, env), 'config.toml'));
+  const config = await readText(join(agentHome(grok, env), 'config.toml'));
   return process.platform !== 'win32' && args.length === 0 && !env.GROK_SANDBOX && !/^\s*\[?sandbox\b/m.test(config);
 }
 
 export const grokDriver: Driver = {
-  ...{ ...agent, program: 'grok', install: 'npm install -g @xai-official/grok', versions: '^1.0.41' },
+  ...{ ...grok, program: 'grok', install: 'npm install -g @xai-official/grok', versions: '^1.0.41' },
   ...{ readsSharedSkills: true, canFork: true, hearsLateCommands: true, maxPromptBytes: 300_000 },
   routes: async (choices) =>
     (await canLead(choices)) ? { state: 'its leader', delivery: 'its leader' } : { state: null, delivery: null },
@@ -33,9 +30,9 @@ export const grokDriver: Driver = {
   trusts: () => Promise.resolve(false),
 
   async check(choices) {
-    checkLevels(agent, choices, ['none', 'minimal', 'low', 'medium', 'high', 'xhigh', 'max'], []);
+    checkLevels(grok, choices, ['none', 'minimal', 'low', 'medium', 'high', 'xhigh', 'max'], []);
     if (choices.model !== null)
-      checkAmong(agent, 'model', choices.model, listed(await askAgent(choices, ['models']), /^\s+[-*] (\S+)/));
+      checkAmong(grok, 'model', choices.model, listed(await askAgent(choices, ['models']), /^\s+[-*] (\S+)/));
   },
 
   async prepare(launch, grants, { turns }) {
@@ -75,7 +72,7 @@ export const grokDriver: Driver = {
 
   oneShot(instructions, choices) {
     const [id, promptFile] = [randomUUID(), join(choices.cwd, 'prompt.txt')];
-    const sessions = join(agentHome(agent, choices.env), 'sessions');
+    const sessions = join(agentHome(grok, choices.env), 'sessions');
     return Promise.resolve({
       promptFile,
       args: [

@@ -8,14 +8,12 @@ import { updateChanges } from '../acp/records';
 import { readJsonLines } from '../jsonLines';
 import type { Reader } from '../reader';
 import { readObject } from '../sideFile';
+import { grok } from './agent';
 
 const summaryOf = (path: string): Promise<JsonObject> => readObject(join(dirname(path), 'summary.json'));
 
 export const grokReader: Reader = {
-  name: 'grok',
-  title: 'Grok Build',
-  home: { variable: 'GROK_HOME', fallback: '.grok' },
-  marks: /^GROK_(AGENT|SESSION_ID)$/,
+  ...grok,
   folders: { sessions: 2 },
   // chat_history.jsonl beside it is the model's view, with injected records.
   transcriptOf: (file) => (basename(file) === 'updates.jsonl' ? file : undefined),

@@ -1,12 +1,9 @@
 import { acpChat } from '../acp/chat';
 import { optional, type Choices, type Driver } from '../agent';
 import { checkLevels } from '../choices';
-import { kiroReader } from './read';
+import { kiro } from './agent';
 
 // From Kiro's documentation: it cannot be run without an account.
-
-const { name, title, home } = kiroReader;
-const agent = { name, title, home };
 
 const chosen = ({ model, effort }: Choices): string[] => [
   ...optional('--model', model),
@@ -14,13 +11,13 @@ const chosen = ({ model, effort }: Choices): string[] => [
 ];
 
 export const kiroDriver: Driver = {
-  ...{ ...agent, program: 'kiro-cli', install: 'curl -fsSL https://cli.kiro.dev/install | bash', versions: '>=2' },
+  ...{ ...kiro, program: 'kiro-cli', install: 'curl -fsSL https://cli.kiro.dev/install | bash', versions: '>=2' },
   ...{ readsSharedSkills: false, canFork: false, hearsLateCommands: false, maxPromptBytes: 0 },
   // Its hooks live in an agent file, which would replace the user's own, and none of them tells of a dialog.
   routes: () => ({ state: null, delivery: null }),
   isSandboxed: () => Promise.resolve(true),
   trusts: () => Promise.resolve(false),
-  check: (choices) => Promise.resolve(checkLevels(agent, choices, ['low', 'medium', 'high', 'xhigh', 'max'], [])),
+  check: (choices) => Promise.resolve(checkLevels(kiro, choices, ['low', 'medium', 'high', 'xhigh', 'max'], [])),
 
   prepare: (launch) =>
     Promise.resolve({

@@ -10,6 +10,7 @@ import { hasTable, readForeign } from '../foreignDatabase';
 import { readJsonLines } from '../jsonLines';
 import { isDatabase, type Batch, type Found, type Reader, type Source } from '../reader';
 import { readObject } from '../sideFile';
+import { kiro } from './agent';
 import { exchangeChanges, kiroChanges } from './records';
 
 const isThird = (path: string): boolean => basename(path) === 'messages.jsonl';
@@ -40,9 +41,7 @@ async function* readDatabase({ path, id }: Source, cursor: unknown): AsyncGenera
 }
 
 export const kiroReader: Reader = {
-  name: 'kiro',
-  title: 'Kiro',
-  home: { variable: 'KIRO_HOME', fallback: '.kiro' },
+  ...kiro,
   otherHomes: (env) => [join(userDataFolder(env, userHome(env), ['XDG_DATA_HOME', '.local/share']), 'kiro-cli')],
   folders: { sessions: 2, '.': 0 },
 

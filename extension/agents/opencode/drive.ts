@@ -10,10 +10,8 @@ import { optional, type Choices, type Driver, type Grants } from '../agent';
 import { BRIDGE_ROUTES, openBridge } from '../bridge/route';
 import { checkAmong, checkLevels, listed } from '../choices';
 import { askAgent } from '../find';
-import { opencodeReader } from './read';
+import { opencode } from './agent';
 
-const { name, title, home } = opencodeReader;
-const agent = { name, title, home, marks: /^(OPENCODE|OPENCODE_PID|AGENT)$/ };
 const EFFORTS = ['none', 'minimal', 'low', 'medium', 'high', 'xhigh', 'max'];
 const CONFIG = 'OPENCODE_CONFIG_CONTENT';
 
@@ -48,18 +46,18 @@ function pluginEnvironment(
 }
 
 export const opencodeDriver: Driver = {
-  ...{ ...agent, program: 'opencode', install: 'npm install -g opencode-ai', versions: '^1.19.5' },
+  ...{ ...opencode, program: 'opencode', install: 'npm install -g opencode-ai', versions: '^1.19.5' },
   ...{ readsSharedSkills: true, canFork: true, hearsLateCommands: true, maxPromptBytes: 300_000 },
   routes: () => BRIDGE_ROUTES,
   isSandboxed: () => Promise.resolve(false),
 
   async check(choices: Choices) {
-    if (choices.args.includes('--pure')) throw argumentTaken(title, 'plugin, which --pure would keep out,');
+    if (choices.args.includes('--pure')) throw argumentTaken(opencode.title, 'plugin, which --pure would keep out,');
     if (!isObject(parseJson(choices.env[CONFIG] ?? '{}')))
       throw new Error(`${CONFIG} is not plain JSON, so Vela cannot add to it`);
-    checkLevels(agent, choices, EFFORTS, ['build', 'plan']);
+    checkLevels(opencode, choices, EFFORTS, ['build', 'plan']);
     if (choices.model !== null)
-      checkAmong(agent, 'model', choices.model, listed(await askAgent(choices, ['models']), /^(\S+\/\S+)$/));
+      checkAmong(opencode, 'model', choices.model, listed(await askAgent(choices, ['models']), /^(\S+\/\S+)$/));
   },
 
   async prepare(launch, grants, { turns }) {

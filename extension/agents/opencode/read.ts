@@ -5,6 +5,7 @@ import { asNumber, asObject, parseJson } from '../../platform/json';
 import type { Database } from '../../platform/sqlite/database';
 import { hasTable, readForeign } from '../foreignDatabase';
 import type { Batch, Change, Found, Reader, Source } from '../reader';
+import { opencode } from './agent';
 import { FIRST_SCHEMA, messageChanges, SECOND_SCHEMA, type Schema } from './rows';
 
 const PAGE = 100;
@@ -107,9 +108,7 @@ async function* read({ path, id }: Source, cursor: unknown): AsyncGenerator<Batc
 }
 
 export const opencodeReader: Reader = {
-  name: 'opencode',
-  title: 'OpenCode',
-  home: { variable: 'XDG_DATA_HOME', fallback: '.local/share', within: 'opencode' },
+  ...opencode,
   folders: { '.': 0 },
   transcriptOf: (file) => /^(.*[\\/]opencode[\w.-]*\.db)(-wal)?$/.exec(file)?.[1],
   identify: (path) => readForeign(path, listSessions),

@@ -5,8 +5,8 @@ import { optional, type Agent, type Choices, type Driver, type Grants } from '..
 import { BRIDGE_ROUTES, openBridge } from '../bridge/route';
 import { checkAmong, checkLevels, listed } from '../choices';
 import { askAgent } from '../find';
+import { omp, pi } from './agent';
 import { EFFORTS, PiChat } from './chat';
-import { ompReader, piReader } from './read';
 
 /** Where OMP, which began as a fork of Pi, differs from it. */
 interface Dialect extends Pick<Driver, 'program' | 'install' | 'versions'> {
@@ -24,15 +24,9 @@ const chosen = ({ model, effort }: Choices): string[] => [
   ...optional('--thinking', effort),
 ];
 
-function driverFor({ name, title, home, conversationVariable }: Agent, dialect: Dialect): Driver {
+function driverFor(agent: Agent, dialect: Dialect): Driver {
+  const { name, title } = agent;
   const { program, install, versions } = dialect;
-  const agent = {
-    name,
-    title,
-    home,
-    conversationVariable,
-    marks: /^(PI_(SESSION_(ID|FILE)|CODING_AGENT|PROVIDER|MODEL|REASONING_LEVEL)|OMPCODE)$/,
-  };
   const argumentsFor = (launch: Launch, { runtime }: Grants): string[] => [
     ...[...launch.args, ...dialect.skills(runtime), ...chosen(launch)],
     ...optional('--approval-mode', launch.permissionMode),
@@ -81,14 +75,14 @@ function driverFor({ name, title, home, conversationVariable }: Agent, dialect: 
   };
 }
 
-export const piDriver = driverFor(piReader, {
+export const piDriver = driverFor(pi, {
   ...{ program: 'pi', install: 'npm install -g @earendil-works/pi-coding-agent', versions: '^1.11.0' },
   ...{ approvalModes: [], rpcMode: 'rpc', resumeFlag: '--session', bare: ['--no-context-files'] },
   skills: (runtime) => ['--skill', join(runtime, 'skills')],
   models: async (choices) => listed(await askAgent(choices, ['--list-models']), /^(?!provider\s)(\S+) +(\S+) /),
 });
 
-export const ompDriver = driverFor(ompReader, {
+export const ompDriver = driverFor(omp, {
   ...{ program: 'omp', install: 'bun install -g @oh-my-pi/pi-coding-agent', versions: '^18.2.3' },
   ...{
     approvalModes: ['always-ask', 'write', 'yolo'],

@@ -2,6 +2,7 @@ import { basename, dirname } from 'node:path';
 import { asObject, asString, type JsonObject } from '../../platform/json';
 import { firstRecord, readJsonLines, recordsOf } from '../jsonLines';
 import type { Batch, Change, Found, Reader, Source } from '../reader';
+import { omp, pi } from './agent';
 import { piChanges } from './records';
 
 const SESSION_NAME = /^\d{4}-\d\d-\d\dT[\w-]+?_([\w-]+?)(\.jsonl)?$/;
@@ -55,7 +56,7 @@ async function identify(path: string): Promise<(Found & { agent?: string })[]> {
   // OMP puts a title before the header, and a subagent's file in a folder named like its parent's.
   let agent: string | undefined;
   const header = await firstRecord(path, ({ type }) => {
-    if (type === 'title') agent = ompReader.name;
+    if (type === 'title') agent = omp.name;
     return type === 'session';
   });
   const id = asString(header?.id) ?? SESSION_NAME.exec(basename(path))?.[1] ?? basename(path, '.jsonl');
@@ -71,16 +72,10 @@ const format = {
 
 export const piReader: Reader = {
   ...format,
-  name: 'pi',
-  title: 'Pi',
-  home: { variable: 'PI_CODING_AGENT_DIR', fallback: '.pi/agent' },
-  conversationVariable: 'PI_SESSION_ID',
+  ...pi,
 };
 
 export const ompReader: Reader = {
   ...format,
-  name: 'omp',
-  title: 'OMP',
-  // It reads Pi's variable too. Pi's reader finds the files there, and knows OMP's by their title.
-  home: { variable: 'PI_CONFIG_DIR', fallback: '.omp', within: 'agent' },
+  ...omp,
 };

@@ -2,7 +2,6 @@ import { dirname } from 'node:path';
 import * as vscode from 'vscode';
 import { errorCode } from '../../platform/failures';
 import { asObject, asString } from '../../platform/json';
-import { installVela } from '../installVela';
 import { forgetEnvironment, userEnvironment } from '../launchContext';
 import { inertNotice, showFailure } from '../notices';
 import type { Action, Parts } from './action';
@@ -21,6 +20,7 @@ const WALKTHROUGH = 'vela-sessions.vela-sessions#start';
 /** Registers each action as the command `vela.<name>`. */
 export function registerActions(parts: Parts): vscode.Disposable {
   async function installCommand(): Promise<void> {
+    const { installVela } = await import('../installVela');
     const { path, isOnPath } = await installVela(parts.paths, await userEnvironment());
     const advice = isOnPath ? '' : ` Add ${dirname(path)} to your PATH to use it in any terminal.`;
     void vscode.window.showInformationMessage(inertNotice(`Installed ${path}.${advice}`));
