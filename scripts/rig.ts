@@ -8,8 +8,9 @@ import { root, run, succeeds } from './programs';
 const DESKTOP_VERSION = '1.139.1';
 const UNPACKED_BY_SCRIPT = ['@anthropic-ai/claude-code', '@xai-official/grok', 'opencode-ai', 'bun', 'node'];
 const QUIET = ['--no-audit', '--no-fund', '--loglevel=error'];
-/** `npm ci` refuses a lockfile that lacks some other platform's binaries, as these do. */
-const FROM_LOCKFILE = ['install', '--no-save', '--ignore-scripts', ...QUIET];
+/** These lockfiles name only Linux x64's binaries: `npm ci` refuses them, and elsewhere npm would install none. */
+const LOCKING = process.platform === 'linux' && process.arch === 'x64' ? '--no-save' : '--no-package-lock';
+const FROM_LOCKFILE = ['install', LOCKING, '--ignore-scripts', ...QUIET];
 
 /** Installs one of the packages under test/rig, unless its lockfile is the one that was installed last. */
 function installOnce(name: string, install: (cwd: string) => void): string {

@@ -25,10 +25,11 @@ async function isOurs(path: string): Promise<boolean> {
 }
 
 export async function commandFolder(env: Environment, home: string, system = process.platform): Promise<string> {
-  const { join } = pathRules(system);
-  if (system === 'win32') return join(env.LOCALAPPDATA ?? join(home, 'AppData', 'Local'), 'Microsoft', 'WindowsApps');
-  const own = join(home, '.local', 'bin');
-  for (const folder of [own, join(home, 'bin')]) if (searchPath(env, system).includes(folder)) return folder;
+  const path = pathRules(system);
+  if (system === 'win32')
+    return path.join(env.LOCALAPPDATA ?? path.join(home, 'AppData', 'Local'), 'Microsoft', 'WindowsApps');
+  const own = path.join(home, '.local', 'bin');
+  for (const folder of [own, path.join(home, 'bin')]) if (searchPath(env, system).includes(folder)) return folder;
   return system === 'darwin' && (await isWritable('/usr/local/bin')) ? '/usr/local/bin' : own;
 }
 

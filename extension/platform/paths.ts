@@ -38,10 +38,10 @@ export function userDataFolder(
   xdg: [variable: string, fallback: string],
   system = process.platform,
 ): string {
-  const { join } = pathRules(system);
-  if (system === 'win32') return env.LOCALAPPDATA || join(home, 'AppData', 'Local');
-  if (system === 'darwin') return join(home, 'Library', 'Application Support');
-  return env[xdg[0]] || join(home, xdg[1]);
+  const path = pathRules(system);
+  if (system === 'win32') return env.LOCALAPPDATA || path.join(home, 'AppData', 'Local');
+  if (system === 'darwin') return path.join(home, 'Library', 'Application Support');
+  return env[xdg[0]] || path.join(home, xdg[1]);
 }
 
 export function dataFolder(env: NodeJS.ProcessEnv): string {

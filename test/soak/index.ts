@@ -36,6 +36,7 @@ async function soak(world: World) {
 
   const [letters, jobs, killed] = [[], [], []];
   const tell = ({ to, id, text }) => shell.run('vtell', [to, '--json', '--message-id', id, text]);
+  const refusals = new Set();
   let isOver = false;
   async function write(sender) {
     const pick = picker(sender + 1);
@@ -47,7 +48,9 @@ async function soak(world: World) {
         isAcknowledged: false,
       };
       letters.push(letter);
-      letter.isAcknowledged = (await tell(letter)).code === 0;
+      const { code, err } = await tell(letter);
+      letter.isAcknowledged = code === 0;
+      if (code !== 0) refusals.add(err.trim().split('\n').at(-1).replace(/\d+/g, 'N'));
     }
   }
   async function work() {
@@ -116,6 +119,7 @@ async function soak(world: World) {
   }
   const lost = states.filter((state) => state === 'lost').length;
   assert.ok(lost <= ended(/supervisor/), `${lost} jobs are lost, more than supervisors were killed`);
+  console.log('Refusals:', [...refusals]);
   console.log('Messages:', counts, `\nJobs: ${jobs.length}, of which ${lost} lost with their supervisor.`);
 
   const pid = await world.serverPid();

@@ -25,7 +25,7 @@ const chosen = ({ model, effort }: Choices): string[] => [
 ];
 
 function driverFor(agent: Agent, dialect: Dialect): Driver {
-  const { name, title } = agent;
+  const { name } = agent;
   const { program, install, versions } = dialect;
   const argumentsFor = (launch: Launch, { runtime }: Grants): string[] => [
     ...[...launch.args, ...dialect.skills(runtime), ...chosen(launch)],
