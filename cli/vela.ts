@@ -1,7 +1,7 @@
 import { Command, CommanderError, Option } from 'commander';
 import { createRequire } from 'node:module';
 import { bundlePath, ownRuntime } from '../extension/platform/runtime';
-import { EXIT } from '../extension/protocol/errors';
+import { EXIT, usage } from '../extension/protocol/errors';
 import { VERSION } from '../extension/protocol/version';
 import type { SessionOptions } from './agentSession';
 import { takeArguments } from './arguments';
@@ -23,7 +23,10 @@ function ownCommands(done: (work: Promise<number>) => void): Command {
     .showHelpAfterError('If that is part of your text, quote the text and put -- before it. See --help.')
     .argument('[path]', 'open this project in VS Code, or focus its window', '.')
     .addHelpText('after', examples('vela', 'vela new --agent codex "Fix the failing test"', 'vela shell -- vstat'))
-    .action((path: string) => done(import('./openEditor').then(({ openEditor }) => openEditor(path))));
+    .action((path: string) => {
+      if (vela.args.length > 1) throw usage(`"${path}" is not a subcommand. See "vela --help".`);
+      done(import('./openEditor').then(({ openEditor }) => openEditor(path)));
+    });
   vela
     .command('new')
     .description('Start an agent session here, in this terminal. Ctrl+\\ detaches, and the session goes on.')
@@ -71,7 +74,8 @@ function ownCommands(done: (work: Promise<number>) => void): Command {
     .description('Serve the commands as MCP tools on stdin and stdout. Hosted agents and VS Code get it by themselves.')
     .addHelpText('after', examples('vela mcp'))
     .action(() => void createRequire(__filename)(bundlePath(ownRuntime(), 'mcp')));
-  return vela;
+  // Last, or the subcommands would inherit it.
+  return vela.allowExcessArguments();
 }
 
 /** Lists the server's subcommands in the help. Running them never gets this far. */
@@ -81,7 +85,7 @@ function listDeclared(vela: Command): void {
     const command = vela.commands.find((each) => each.name() === word) ?? vela.command(word);
     if (!subcommand) command.description(summary);
     else command.command(subcommand).description(summary);
-    if (subcommand) command.description(`Work on ${word}: ${command.commands.map((each) => each.name()).join(', ')}.`);
+    if (subcommand) command.description(command.commands.map((each) => each.name()).join(' | '));
   }
 }
 

@@ -75,17 +75,21 @@ export const vsearch = command({
   ],
   isQuick: () => true,
 
-  run({ words, session: reference, all, archived, project, context, limit }, { host, caller }) {
+  async run({ words, session: reference, all, archived, project, context, limit }, calling) {
+    const { host, caller, request } = calling;
     const query = words.join(' ');
     if (!query.trim()) throw usage('the query is empty. Give some words to search for.');
     if (all && archived) throw usage('choose --all or --archived, not both.');
     const session = reference === undefined ? undefined : host.catalogue.resolve(reference, caller);
     if (session?.agent === null) throw notAnAgent(host.catalogue.nameOf(session));
-    return host.search.find({
+    const found = await host.search.find({
       ...{ query, limit, session, caller, context },
       archived: all ? 'with' : archived ? 'only' : 'without',
       projects: project ? [caller.project] : [],
     });
+    if (found.total === 0 && !session && (request.colour || request.interactive) && !host.history.follows(caller))
+      calling.note('The earlier conversations of this project are not searched until you run "vela import".');
+    return found;
   },
 
   text: (found, _input, style) =>

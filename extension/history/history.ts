@@ -13,7 +13,7 @@ import { TreeWatch } from '../platform/watchTree';
 import { existingFolder, projectOf } from '../sessions/projects';
 import type { StoredSettings } from '../sessions/settings';
 import type { Store } from '../store/store';
-import { Scope } from './scope';
+import { Scope, type Place } from './scope';
 import { ASKING_PREFIX, supersedes, Survey, type Sighting, type Transcript } from './survey';
 
 const ROUND_SIZE = 200;
@@ -58,6 +58,11 @@ export class History implements Disposable {
     return (
       this.parts.indexer.backlog + this.scans + [...this.pending.values()].filter(({ isChange }) => !isChange).length
     );
+  }
+
+  /** Whether conversations that agents have there by themselves are taken. */
+  follows(place: Place): boolean {
+    return this.scope.includes(place);
   }
 
   /** A server that has just started gets a moment to look, so that a script's first search is not behind. */

@@ -103,6 +103,24 @@ suite('vela', () => {
     assert.doesNotMatch((await t.shell.run('vstat')).out, /\x1b/);
   });
 
+  test('a mistyped subcommand is named', async () =>
+    assert.deepEqual(await t.world.vela(['sesions', 'list']), {
+      code: 2,
+      out: '',
+      err: 'vela: "sesions" is not a subcommand. See "vela --help".\n',
+    }));
+
+  test('a person whose search finds nothing is told if the history has not been imported', async () => {
+    async function search() {
+      const terminal = t.world.terminal(['shell', '--', 'vsearch', 'wombat']);
+      await terminal.shows('no matches');
+      return terminal.text();
+    }
+    assert.match(await search(), /until you run "vela import"/);
+    await t.world.velaJson(['import']);
+    assert.doesNotMatch(await search(), /vela import/);
+  });
+
   test("with a path it hands over to VS Code's command, outside the session", async () => {
     const { world, shell } = t;
     assert.match(
