@@ -69,11 +69,20 @@ export const newerStore = (file: string, found: number, known: number): UserErro
       'and has been left untouched. Update Vela Sessions.',
   );
 
+const WAY_BACK =
+  'With VS Code closed and after "vela stop", move it and its -log away. Then put a backup in its place, ' +
+  'or have "vela import --all" read the agents\' conversations again.';
+
 export const damagedStore = (file: string, cause: unknown): UserError =>
   new UserError(
     'damaged-store',
-    `${file} cannot be opened (${errorMessage(cause)}) and has been left as it is. ` +
-      'Move it and the files named like it away to start afresh, or put a backup in their place.',
+    `${file} cannot be opened (${errorMessage(cause)}) and has been left as it is. ${WAY_BACK}`,
+  );
+
+export const partlyDamagedStore = (file: string, copy: string, cause: unknown): UserError =>
+  new UserError(
+    'damaged-store',
+    `A part of ${file} is damaged (${errorMessage(cause)}), and ${copy} keeps it as it was found. ${WAY_BACK}`,
   );
 
 // Sessions

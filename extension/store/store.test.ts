@@ -63,6 +63,22 @@ suite('the store', () => {
     assert.deepEqual(files(), before);
   });
 
+  test('reports damage that it meets later, and keeps the file as it was found', async () => {
+    const sound = await open();
+    insert(sound, 'x'.repeat(200_000));
+    sound.close();
+    const damaged = readFileSync(file).fill(0xff, 3 * 16384);
+    writeFileSync(file, damaged);
+    const store = await open([FIRST, 'CREATE TABLE other (id)']);
+    const found = [readFileSync(file), readFileSync(`${file}-log`)];
+    for (const id of [1, 2]) {
+      assert.throws(() => store.all('SELECT * FROM notes'), /A part of .*store\.db is damaged.*vela import --all/);
+      store.run('INSERT INTO other VALUES (?)', id);
+    }
+    store.close();
+    assert.deepEqual([readFileSync(`${file}.damaged`), readFileSync(`${file}.damaged-log`)], found);
+  });
+
   test('names the cause when its file cannot be written', async () => {
     mkdirSync(file);
     await assert.rejects(open(), /Cannot write to the data folder .*EISDIR/);

@@ -5,7 +5,7 @@ import { errorCode, ifMissing, NotOwnerError } from '../platform/failures';
 import { giveWay } from '../platform/giveWay';
 import { parseJson } from '../platform/json';
 import { logFailure } from '../platform/log';
-import { damagedStore, dataFolderUnusable, newerStore } from '../protocol/errors';
+import { damagedStore, dataFolderUnusable, newerStore, partlyDamagedStore } from '../protocol/errors';
 import { Database, type SqlValue } from '../platform/sqlite/database';
 import { MIGRATIONS } from './migrations';
 import { scrubPage } from './scrubPage';
@@ -62,6 +62,7 @@ export class Store {
     }
     try {
       store.migrate(migrations);
+      store.database.onDamage = (error) => store.setAside(error);
       return store;
     } catch (error) {
       // Closing would otherwise fold the log into a file that we have just refused.
@@ -219,10 +220,11 @@ export class Store {
     return this.inTurn(() => Promise.resolve(this.checkpoint()));
   }
 
-  /** Leaves deleted text nowhere: not in the log, and not in the backups that migrations made. */
+  /** Leaves deleted text nowhere: not in the log, and not in the copies made for a migration or after damage. */
   dropOldCopies(): Promise<void> {
     return this.inTurn(async () => {
       this.checkpoint();
+      for (const suffix of ['', LOG_SUFFIX]) await rm(this.damagedCopy + suffix, { force: true });
       for (let version = 1; version < this.version; version++) await rm(this.backupOf(version), { force: true });
     });
   }
@@ -235,6 +237,19 @@ export class Store {
 
   private backupOf(version: number): string {
     return `${this.file}.v${version}.bak`;
+  }
+
+  private get damagedCopy(): string {
+    return `${this.file}.damaged`;
+  }
+
+  /** Running sessions need the store's sound parts, so it stays in use. What could be rescued from it is kept as it was found. */
+  private setAside(error: Error): Error {
+    if (!existsSync(this.damagedCopy))
+      for (const suffix of [LOG_SUFFIX, ''])
+        if (existsSync(this.file + suffix))
+          copyFileSync(this.file + suffix, this.damagedCopy + suffix, constants.COPYFILE_FICLONE);
+    return partlyDamagedStore(this.file, this.damagedCopy, error);
   }
 
   /** Folds the log into the main file, and with TRUNCATE empties it. */

@@ -20,7 +20,7 @@ interface Native {
 }
 
 // The package has these too, in an object that is slow to read for each row.
-const [OK, NO_MEMORY, ROW, DONE] = [0, 7, 100, 101];
+const [OK, NO_MEMORY, CORRUPT, ROW, DONE] = [0, 7, 11, 100, 101];
 const [INTEGER, FLOAT, BLOB, NULL] = [1, 2, 4, 5];
 
 const FIRST_NUMBERS = 512;
@@ -46,6 +46,8 @@ export const loadEngine = (): Promise<Engine> =>
  * Values go through the C interface: the package's own wrappers copy text in JavaScript, and drop a leading U+FEFF.
  */
 export class Database {
+  /** Says what to throw when a query meets a damaged page. */
+  onDamage = (error: Error): Error => error;
   private readonly statements = new Map<string, Statement>();
   private readonly native: Native;
   private readonly freeFunction: number;
@@ -177,6 +179,8 @@ export class Database {
   }
 
   private check(code: number): void {
-    if (code !== OK) throw new Error(this.sqlite.capi.sqlite3_errmsg(this.handle));
+    if (code === OK) return;
+    const error = new Error(this.sqlite.capi.sqlite3_errmsg(this.handle));
+    throw (code & 0xff) === CORRUPT ? this.onDamage(error) : error;
   }
 }
