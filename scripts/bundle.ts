@@ -122,7 +122,8 @@ export async function bundleAll(): Promise<void> {
   for (const part of ['lib', 'prebuilds'])
     await cp(join(modules, 'node-pty', part), join(dist, 'node-pty', part), {
       recursive: true,
-      filter: (path) => !/\.(pdb|map|test\.js)$/.test(path),
+      // The folder conpty is a console host of node-pty's own; we use the system's.
+      filter: (path) => !/(\.(pdb|map|test\.js)|[\\/]conpty)$/.test(path),
     });
   await writePlugins(dist);
   // The data folder may lie under a package.json that makes every .js an ES module.
