@@ -6,4 +6,4 @@ conforms('opencode', 'terminal', { model: 'mock/m2', effort: 'high' });
 conforms('pi', 'terminal', { model: 'mock/m2', effort: 'high' });
 conforms('omp', 'terminal', { model: 'mock/m2', effort: 'high' });
 conforms('copilot', 'terminal', { model: 'm2', lacks: ['fork'] });
-conforms('grok', 'terminal', { model: 'm2', approveKey: '3' });
+conforms('grok', 'terminal', { model: 'm2', approveKey: /(\d) \(.\) Yes, proceed/ });

@@ -84,6 +84,15 @@ suite('jobs in VS Code', () => {
     await window.command('MCP: List Servers');
     await window.pick('Vela Sessions');
     await window.pick('Start Server');
-    await window.page.locator('.part.panel .view-line', { hasText: 'Discovered 13 tools' }).waitFor();
+    // The panel that opens by itself may show another log, if the server's did not exist yet.
+    await until('its log', async () => {
+      await window.command('MCP: List Servers');
+      await window.pick('Vela Sessions');
+      await window.pick('Show Output');
+      await window.page
+        .locator('.part.panel .view-line', { hasText: 'Discovered 13 tools' })
+        .waitFor({ timeout: 8000 });
+      return true;
+    });
   });
 });

@@ -121,7 +121,14 @@ export function conforms(
       await shell.reaches(id, { state: 'asking', reason: 'permission' });
       assert.deepEqual([(await tell('yes')).receipt, existsSync(file)], ['blocked', true]);
       if (chat) assert.match(JSON.stringify(await chat.answer((await chat.card()).choices[0].id)), /rm -f doomed/);
-      else await terminal.pressUntil(approveKey, 'the command to run', () => !existsSync(file));
+      else {
+        // Grok's dialog does not always have the same choices, so its key is read from the screen.
+        const key =
+          typeof approveKey === 'string'
+            ? approveKey
+            : await until('the dialog', () => approveKey.exec(terminal.text())?.[1]);
+        await terminal.pressUntil(key, 'the command to run', () => !existsSync(file));
+      }
       await shell.answer(id, /Reply: yes/);
       await idle();
       assert.ok(!existsSync(file));

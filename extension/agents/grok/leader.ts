@@ -1,6 +1,7 @@
 import { spawn } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { errorMessage } from '../../platform/failures';
 import { asObject, asObjects, asString, parseJson, type JsonObject } from '../../platform/json';
 import { readLines } from '../../platform/lines';
 import { wholeText, type Delivery } from '../../protocol/mail';
@@ -14,6 +15,8 @@ import type { Turns } from '../turns';
 const FIRST_RETRY_MS = 30;
 const LAST_RETRY_MS = 1000;
 const REFUSAL_MS = 2000;
+/** A conversation is listed before its set-up has ended. A load or a prompt that falls into that is at times dropped. */
+const SETTLE_MS = 700;
 const INTERJECT = { method: '_x.ai/interject', field: 'text' };
 
 export const QUIRKS: Quirks = {
@@ -32,6 +35,11 @@ export const QUIRKS: Quirks = {
 async function retry(attempt: () => boolean | Promise<boolean>): Promise<void> {
   for (let delayMs = FIRST_RETRY_MS; !(await attempt()); delayMs = Math.min(delayMs * 1.2, LAST_RETRY_MS))
     await sleep(delayMs);
+}
+
+function againIfSuperseded(error: unknown): false {
+  if (/superseded/.test(`${errorMessage(error)} ${String(asObject(error).data)}`)) return false;
+  throw error;
 }
 
 /** A second client of the process that runs Grok's turns. It hears all that the interface does, and answers no dialog. */
@@ -73,11 +81,13 @@ export class LeaderRoute implements Route {
     await acp.initialize();
     this.acp = acp;
     // A load that came before the interface's own would start the conversation a second time.
-    await retry(async () => {
+    const isResident = async (): Promise<boolean> => {
       const { sessions } = asObject((await acp.request('_x.ai/sessions/list', {})).result);
       return asObjects(sessions).some(({ sessionId, resident }) => sessionId === this.sessionId && resident === true);
-    });
-    await this.load();
+    };
+    await retry(isResident);
+    await sleep(SETTLE_MS);
+    await retry(async () => (await isResident()) && this.load().then(() => true, againIfSuperseded));
     // Given as options, the interface of a leader would save these as the user's defaults.
     for (const [configId, value] of Object.entries({ model: launch.model, reasoning_effort: launch.effort }))
       if (value !== null)
