@@ -15,8 +15,11 @@ import type { Turns } from '../turns';
 const FIRST_RETRY_MS = 30;
 const LAST_RETRY_MS = 1000;
 const REFUSAL_MS = 2000;
-/** A conversation is listed before its set-up has ended. A load or a prompt that falls into that is at times dropped. */
-const SETTLE_MS = 700;
+/** A conversation is listed before its set-up has ended, and a load is followed by a burst of news. */
+const SETTLE_MS = 300;
+/** A client that arrives while the leader starts can end up apart from the interface, or be cut off. */
+const JOIN_AFTER_MS = 1500;
+const REPLAY_MS = 1500;
 const INTERJECT = { method: '_x.ai/interject', field: 'text' };
 
 export const QUIRKS: Quirks = {
@@ -38,7 +41,7 @@ async function retry(attempt: () => boolean | Promise<boolean>): Promise<void> {
 }
 
 function againIfSuperseded(error: unknown): false {
-  if (/superseded/.test(`${errorMessage(error)} ${String(asObject(error).data)}`)) return false;
+  if (/superseded/.test(errorMessage(error))) return false;
   throw error;
 }
 
@@ -48,6 +51,8 @@ export class LeaderRoute implements Route {
   private acp: AcpConnection | undefined;
   private isLoaded = false;
   private reply = '';
+  /** A prompt that the leader has not echoed yet. */
+  private unheard: Delivery | undefined;
 
   constructor(
     private readonly launch: Launch,
@@ -65,6 +70,7 @@ export class LeaderRoute implements Route {
       env,
     } = launch;
     await retry(() => existsSync(grants.socket));
+    await sleep(JOIN_AFTER_MS);
     const child = spawn(program, [...leading, 'agent', '--leader', '--leader-socket', grants.socket, 'stdio'], {
       cwd,
       env,
@@ -81,13 +87,11 @@ export class LeaderRoute implements Route {
     await acp.initialize();
     this.acp = acp;
     // A load that came before the interface's own would start the conversation a second time.
-    const isResident = async (): Promise<boolean> => {
-      const { sessions } = asObject((await acp.request('_x.ai/sessions/list', {})).result);
-      return asObjects(sessions).some(({ sessionId, resident }) => sessionId === this.sessionId && resident === true);
-    };
+    const isResident = async (): Promise<boolean> => (await this.listed())?.resident === true;
     await retry(isResident);
     await sleep(SETTLE_MS);
     await retry(async () => (await isResident()) && this.load().then(() => true, againIfSuperseded));
+    await sleep(SETTLE_MS);
     // Given as options, the interface of a leader would save these as the user's defaults.
     for (const [configId, value] of Object.entries({ model: launch.model, reasoning_effort: launch.effort }))
       if (value !== null)
@@ -100,12 +104,37 @@ export class LeaderRoute implements Route {
     if (!acp) throw new Error("Grok Build's leader does not answer");
     if (delivery.steer && this.turns.isWorking && delivery.images.length === 0)
       await acp.request(INTERJECT.method, { sessionId, [INTERJECT.field]: wholeText(delivery) });
-    // Only a refusal comes at once. The answer comes with the end of the turn, of which we hear anyway.
-    else await Promise.race([acp.request('session/prompt', promptOf(sessionId, delivery, QUIRKS)), sleep(REFUSAL_MS)]);
+    else await this.prompt(delivery);
   }
 
   interrupt(): void {
     void this.acp?.notify('session/cancel', { sessionId: this.sessionId });
+  }
+
+  /** Only a refusal comes at once. The answer comes with the end of the turn, of which we hear anyway. */
+  private async prompt(delivery: Delivery): Promise<void> {
+    this.unheard = delivery;
+    const asked = this.acp?.request('session/prompt', promptOf(this.sessionId, delivery, QUIRKS));
+    await Promise.race([
+      asked?.finally(() => this.unheard === delivery && (this.unheard = undefined)),
+      sleep(REFUSAL_MS),
+    ]);
+  }
+
+  private async listed(): Promise<JsonObject | undefined> {
+    const { sessions } = asObject(asObject(await this.acp?.request('_x.ai/sessions/list', {})).result);
+    return asObjects(sessions).find(({ sessionId }) => sessionId === this.sessionId);
+  }
+
+  /**
+   * Grok's client at times loses its leader, and what it was sending. It then replays the conversation,
+   * so a prompt that is in neither that nor a running turn has not arrived.
+   */
+  private async repeatLostPrompt(): Promise<void> {
+    const { unheard } = this;
+    if (!unheard) return;
+    await sleep(REPLAY_MS);
+    if ((await this.listed())?.activity === 'idle' && this.unheard === unheard) await this.prompt(unheard);
   }
 
   /** What comes before the answer is history. */
@@ -120,6 +149,8 @@ export class LeaderRoute implements Route {
     if (method === '_x.ai/sessions/changed')
       return asObjects(params.upserted).forEach((each) => this.takeActivity(each));
     if (params.sessionId !== this.sessionId || !this.isLoaded) return;
+    // A failure here leaves the message without its receipt, which is reported.
+    if (method === 'x.ai/leader_reconnected') return void this.repeatLostPrompt().catch(() => undefined);
     const { sessionUpdate: kind, content, tool_call_id: call, kind: dialog } = asObject(params.update);
     const prompt =
       method === '_x.ai/session/interjection'
@@ -127,6 +158,10 @@ export class LeaderRoute implements Route {
         : kind === 'user_message_chunk'
           ? contentText([content])
           : undefined;
+    const isReplay = asObject(params._meta).isReplay === true;
+    const isOurs = prompt !== undefined && this.unheard && prompt.includes(wholeText(this.unheard).trim());
+    if (isReplay && !isOurs) return;
+    if (prompt !== undefined) this.unheard = undefined;
     if (prompt !== undefined || kind === 'tool_call') this.reply = '';
     if (prompt !== undefined) turns.prompted(prompt);
     if (kind === 'agent_message_chunk') this.reply += contentText([content]);
