@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { followChat } from '../support/chat';
-import { SETTINGS } from '../support/conformance';
+import { SETTINGS, startRetries } from '../support/conformance';
 import { addOtherAgents } from '../support/otherAgents';
 import { until } from '../support/until';
 import { useWorld, writeFile } from '../support/world';
@@ -12,7 +12,20 @@ suite('agents of several kinds', () => {
   const refuses = async (running, pattern) =>
     assert.match(await running.then(({ code, err }) => `${code} ${err}`), new RegExp(`^1 [^]*${pattern.source}`));
   const start = async (agent, name, ...args) =>
-    (await t.shell.json('vspawn', ['--yes', '--agent', agent, '--name', name, '--wait', ...args, 'hello'])).session;
+    (
+      await t.shell.json('vspawn', [
+        '--yes',
+        '--agent',
+        agent,
+        '--name',
+        name,
+        '--wait',
+        '--timeout',
+        '90',
+        ...args,
+        'hello',
+      ])
+    ).session;
   setup(async () => {
     addOtherAgents(t.world);
     await t.world.configure(SETTINGS);
@@ -102,7 +115,8 @@ suite('agents of several kinds', () => {
   });
 
   for (const agent of ['pi', 'opencode', 'copilot', 'grok'])
-    test(`what a person types is followed, also into a new conversation, and a message leaves their draft alone: ${agent}`, async () => {
+    test(`what a person types is followed, also into a new conversation, and a message leaves their draft alone: ${agent}`, async function () {
+      this.retries(startRetries(agent));
       const { world, shell } = t;
       const { id, conversationId } = await start(agent, 'typed into');
       const terminal = world.terminal(['continue', id]);

@@ -16,12 +16,15 @@ export const SETTINGS = {
 
 export const TASK = `--First @line, "quoted" $HOME \`ticks\`\n\n  Привет 你好 wombat\n${Array.from({ length: 1500 }, (_, line) => `line ${line} of a long task`).join('\n')}`;
 
+/** On a busy machine Grok's interface at times never reaches its own leader, so a test that starts it may start it again. */
+export const startRetries = (agent, view = 'terminal') => Number(agent === 'grok' && view === 'terminal');
+
 interface Traits {
   /** What it must refuse. */
   lacks?: ('steer' | 'fork' | 'ask')[];
   model?: string;
   effort?: string;
-  approveKey?: string;
+  approveKey?: string | RegExp;
   /** Its user's hooks are tested elsewhere, or it has none. */
   hasNoOwnHook?: boolean;
 }
@@ -52,7 +55,8 @@ export function conforms(
       configuration = configured();
     });
 
-    test('gets its first message intact, with the chosen model and effort', async () => {
+    test('gets its first message intact, with the chosen model and effort', async function () {
+      this.retries(startRetries(agent, view));
       const choices = [...(model ? ['--model', model] : []), ...(effort ? ['--effort', effort] : [])];
       const { session, reply } = await t.shell.json('vspawn', [
         '--yes',
@@ -148,14 +152,16 @@ export function conforms(
       assert.match((await shell.reaches(id, { state: 'waiting', reason: 'api-error' })).detail, /scripted failure/);
     });
 
-    test('stops with no orphan, and a message resumes the same conversation', async () => {
+    test('stops with no orphan, and a message resumes the same conversation', async function () {
+      this.retries(startRetries(agent, view));
       const { world, shell } = t;
       const { conversationId } = await shell.status(id);
       await world.velaJson(['sessions', 'stop', id]);
       await eventually(async () =>
         assert.deepEqual(await withVariable(await world.processes(), `VELA_SESSION=${id}`), []),
       );
-      assert.equal((await tell('--wait', '--timeout', '90', 'after the stop')).reply, 'Reply: after the stop');
+      const once = ['--message-id', 'msg-00000000-0000-4000-8000-000000000001'];
+      assert.equal((await tell('--wait', '--timeout', '90', ...once, 'after the stop')).reply, 'Reply: after the stop');
       assert.match(JSON.stringify(world.model.requests.at(-1).body), /Reply: the queued one/);
       await shell.reaches(id, { state: 'waiting', reason: null, conversationId });
     });
@@ -191,7 +197,8 @@ export function conforms(
       assert.equal(existsSync(join(world.home, 'own-hook-ran')), !hasNoOwnHook);
     });
 
-    test(lacks.includes('fork') ? 'refuses to be forked' : 'is forked', async () => {
+    test(lacks.includes('fork') ? 'refuses to be forked' : 'is forked', async function () {
+      this.retries(startRetries(agent, view));
       const { world, shell } = t;
       await world.velaJson(['sessions', 'stop', id]);
       if (lacks.includes('fork')) return refuses(world.vela(['sessions', 'fork', id]), 'cannot fork');

@@ -17,8 +17,6 @@ const LAST_RETRY_MS = 1000;
 const REFUSAL_MS = 2000;
 /** A conversation is listed before its set-up has ended, and a load is followed by a burst of news. */
 const SETTLE_MS = 300;
-/** A client that arrives while the leader starts can end up apart from the interface, or be cut off. */
-const JOIN_AFTER_MS = 1500;
 const REPLAY_MS = 1500;
 const INTERJECT = { method: '_x.ai/interject', field: 'text' };
 
@@ -70,7 +68,6 @@ export class LeaderRoute implements Route {
       env,
     } = launch;
     await retry(() => existsSync(grants.socket));
-    await sleep(JOIN_AFTER_MS);
     const child = spawn(program, [...leading, 'agent', '--leader', '--leader-socket', grants.socket, 'stdio'], {
       cwd,
       env,
