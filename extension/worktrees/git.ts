@@ -43,20 +43,16 @@ export function tryGit({ cwd, gitDir, env, indexFile }: Place, ...args: string[]
     maxBuffer: MAX_OUTPUT_BYTES,
     windowsHide: true,
   } as const;
+  const allArgs = ['-C', cwd, ...RUN_NOTHING, ...LONG_PATHS, ...args];
   return new Promise((resolve, reject) => {
-    const child = execFile(
-      'git',
-      ['-C', cwd, ...RUN_NOTHING, ...LONG_PATHS, ...args],
-      options,
-      (error, bytes, stderr) => {
-        if (errorCode(error))
-          return reject(
-            gitFailed('itself', errorCode(error) === 'ENOENT' ? 'it is not on PATH.' : String(error?.message)),
-          );
-        const said = plainText(stderr.toString()).trim().slice(-MAX_SAID_LENGTH);
-        resolve({ code: error ? Number(error.code ?? 128) : 0, bytes, out: bytes.toString().replace(/\n$/, ''), said });
-      },
-    );
+    const child = execFile('git', allArgs, options, (error, bytes, stderr) => {
+      if (errorCode(error))
+        return reject(
+          gitFailed('itself', errorCode(error) === 'ENOENT' ? 'it is not on PATH.' : String(error?.message)),
+        );
+      const said = plainText(stderr.toString()).trim().slice(-MAX_SAID_LENGTH);
+      resolve({ code: error ? Number(error.code ?? 128) : 0, bytes, out: bytes.toString().replace(/\n$/, ''), said });
+    });
     child.stdin?.end();
   });
 }
