@@ -91,7 +91,7 @@ function Search(): JSX.Element {
     void (document.activeElement === box.current || (box.current?.focus(), box.current?.select()));
   useMessages<ToSearch>(
     (message) => (message.type === 'focus' ? focus() : setAnswer(message)),
-    () => document.hasFocus() && focus(),
+    () => send({ type: 'ready' }),
   );
   useEffect(() => (hasText ? send({ type: 'search', query }) : setAnswer(undefined)), [query]);
   useEffect(() => {

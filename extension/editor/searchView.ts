@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { errorMessage } from '../platform/failures';
-import type { SearchQuery, ToSearch } from '../protocol/webview';
+import type { FromSearch, SearchQuery, ToSearch } from '../protocol/webview';
 import type { Connection } from './connection';
 import type { ConversationPanels } from './conversationPanels';
 import { loadSchemas } from './loadSchemas';
@@ -22,6 +22,8 @@ export function provideSearch(
   let view: vscode.WebviewView | undefined;
   let next: SearchQuery | undefined;
   let isSearching = false;
+  let isListening = false;
+  let wantsFocus = false;
   const post = (message: ToSearch): void => void view?.webview.postMessage(message);
 
   async function search(query: SearchQuery): Promise<void> {
@@ -46,14 +48,24 @@ export function provideSearch(
     isSearching = false;
   }
 
+  /** A page that is still loading can lose both the keyboard and our message, so it is given them again once it listens. */
+  async function focus(): Promise<void> {
+    wantsFocus = !isListening;
+    await vscode.commands.executeCommand(`${VIEW_ID}.focus`);
+    post({ type: 'focus' });
+  }
+
+  function take(message: FromSearch): void {
+    if (message.type === 'search') return void search(message.query);
+    if (message.type === 'open') return panels.show(message.session, message.hit);
+    isListening = true;
+    if (wantsFocus) void focus();
+  }
+
   function resolveWebviewView(resolved: vscode.WebviewView): void {
     view = resolved;
-    view.onDidDispose(() => (view = undefined));
-    view.webview.onDidReceiveMessage((value: unknown) => {
-      const message = loadSchemas().FromSearch.parse(value);
-      if (message.type === 'search') void search(message.query);
-      else panels.show(message.session, message.hit);
-    });
+    view.onDidDispose(() => ([view, isListening] = [undefined, false]));
+    view.webview.onDidReceiveMessage((value: unknown) => take(loadSchemas().FromSearch.parse(value)));
     loadPage(view.webview, extension, 'search');
   }
 
@@ -63,9 +75,6 @@ export function provideSearch(
       { resolveWebviewView },
       { webviewOptions: { retainContextWhenHidden: true } },
     ),
-    vscode.commands.registerCommand('vela.searchConversations', async () => {
-      await vscode.commands.executeCommand(`${VIEW_ID}.focus`);
-      post({ type: 'focus' });
-    }),
+    vscode.commands.registerCommand('vela.searchConversations', focus),
   );
 }

@@ -92,6 +92,7 @@ export const SearchQuery = z.object({
 export type SearchQuery = z.infer<typeof SearchQuery>;
 
 export const FromSearch = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('ready') }),
   z.object({ type: z.literal('search'), query: SearchQuery }),
   z.object({
     type: z.literal('open'),

@@ -36,8 +36,7 @@ suite('history in VS Code', function () {
     });
 
   async function searchFor(words) {
-    await window.command('Vela: Search Conversations');
-    const search = await window.webview('input[type=search]:focus');
+    const search = await window.commandFocusing('Vela: Search Conversations', 'input[type=search]');
     await search.locator('input[type=search]').clear();
     await window.page.keyboard.type(words);
     return search;

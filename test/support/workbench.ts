@@ -32,6 +32,14 @@ export class Workbench {
     });
   }
 
+  /** Runs a command that gives the keyboard to one of our pages. A palette that closes late takes it back. */
+  commandFocusing(title, selector) {
+    return until(`"${title}" to focus ${selector}`, async () => {
+      await this.command(title);
+      return this.webview(`${selector}:focus`, 10_000);
+    });
+  }
+
   /** Narrows one of our session pickers to a name, and takes it. */
   async pickSession(name) {
     await this.page.locator('.quick-input-widget input[placeholder^="Type a name"]').fill(name);
@@ -90,18 +98,22 @@ export class Workbench {
   }
 
   /** One of our pages, by something that it shows. */
-  webview(selector) {
-    return until(`a page with ${selector}`, async () => {
-      for (const frame of this.page.frames().slice(1))
-        if (
-          await frame
-            .locator(selector)
-            .first()
-            .isVisible()
-            .catch(() => false)
-        )
-          return frame;
-    });
+  webview(selector, timeoutMs?) {
+    return until(
+      `a page with ${selector}`,
+      async () => {
+        for (const frame of this.page.frames().slice(1))
+          if (
+            await frame
+              .locator(selector)
+              .first()
+              .isVisible()
+              .catch(() => false)
+          )
+            return frame;
+      },
+      timeoutMs,
+    );
   }
 
   notification(text) {
