@@ -6,6 +6,7 @@ import { RESTORE_TERMINAL } from '../extension/protocol/terminalModes';
 import { shortId } from '../extension/protocol/wording';
 import { print } from './exit';
 import { TerminalNotifier } from './notify';
+import { connectTo } from './origin';
 
 /** Ctrl+\ as a byte, and as the two extended keyboard protocols spell it. */
 // eslint-disable-next-line no-control-regex
@@ -51,7 +52,7 @@ export async function attach(session: SessionStatus, socket: string): Promise<nu
   const { stdin, stdout } = process;
   const screen = { isAlternate: false };
   const notifier = new TerminalNotifier(session.name);
-  const link = await linkToRunner(socket, (message) => {
+  const link = await linkToRunner(connectTo().paths, socket, (message) => {
     if (message.type === 'activity') stdout.write(notifier.codesFor(message.activity));
     if (message.type === 'exit') parting.exited(message);
     if (message.type !== 'output') return;

@@ -2,6 +2,7 @@ import { askCommand, type Asking } from '../extension/protocol/askCommand';
 import type { CommandRequest } from '../extension/protocol/command';
 import { EXIT } from '../extension/protocol/errors';
 import { pidNamespace, type JobOrder } from '../extension/protocol/jobFiles';
+import { REQUEST_VARIABLE } from '../extension/protocol/variables';
 import { print } from './exit';
 import { connectTo, newId, origin } from './origin';
 
@@ -27,9 +28,12 @@ export async function runCommand(
 ): Promise<number> {
   const { isatty } = process.getBuiltinModule('node:tty');
   const server = connectTo();
+  const id = process.env[REQUEST_VARIABLE] || newId();
+  // Or else an agent that this command starts would give every message of its own this id.
+  Reflect.deleteProperty(process.env, REQUEST_VARIABLE);
   const request: CommandRequest = {
     ...origin(),
-    id: newId(),
+    id,
     command,
     args,
     startedAt: Date.now() - Math.round(process.uptime() * 1000),

@@ -92,7 +92,7 @@ export async function attachChat(session: SessionStatus, socket: string): Promis
   }
 
   let received = 0;
-  const link = await linkToRunner(socket, (message) => {
+  const link = await linkToRunner(connectTo().paths, socket, (message) => {
     const isFirst = received++ === 0;
     showing = showing.then(() => show(message, isFirst)).catch(fail);
   });

@@ -40,6 +40,8 @@ interface Declaration<P extends Parameters, Result, Caller> {
   servesSandboxes?: boolean;
   /** It only reads and answers at once, so a shim may try it without starting Node, and repeat it. */
   isQuick?(input: Input<P>): boolean;
+  /** It acts, once for each request id, and answers soon in a few lines, so a shim may try it without Node too. */
+  isBrief?(input: Input<P>): boolean;
   /** The result is also the JSON form. */
   run(input: Input<P>, context: Context<Caller>): Result | Promise<Result>;
   text(result: Result, input: Input<P>, style: Style, caller: Caller): string;

@@ -17,8 +17,8 @@ export interface Channel {
   send(frame: Frame): void;
   /** The session whose request folder this came through. */
   sandboxedIn?: SessionRecord;
-  /** A shim's first try, which must change nothing. */
-  quickOnly?: boolean;
+  /** A shim's first try, and what the command must declare for it. */
+  only?: 'isQuick' | 'isBrief';
 }
 
 /** JSON leaves these control characters as they are, and a terminal would act on them. */
@@ -35,11 +35,17 @@ export function failureFrame(name: string, error: unknown): Frame {
 const isSandboxed = (caller: SessionRecord | undefined, { runners }: Host): boolean =>
   caller?.host?.kind === 'runner' && (runners.snapshotOf(caller.host)?.isSandboxed ?? true);
 
-async function run(host: Host, command: Command, request: CommandRequest, channel: Channel): Promise<Frame> {
+/** Nothing, for a shim's try that is left to the client. */
+async function run(
+  host: Host,
+  command: Command,
+  request: CommandRequest,
+  channel: Channel,
+): Promise<Frame | undefined> {
   const parsed = parseArguments(command, request.args);
   if ('help' in parsed) return { type: 'exit', code: EXIT.ok, out: parsed.help, err: '' };
   const { input, json } = parsed;
-  if (channel.quickOnly && !command.isQuick?.(input)) throw usage('this needs the full client');
+  if (channel.only && !command[channel.only]?.(input)) return undefined;
   if (channel.sandboxedIn && !command.needsSession && !command.servesSandboxes)
     throw usage('this cannot be run from a sandbox');
   const caller =
@@ -76,7 +82,8 @@ export async function execute(host: Host, request: CommandRequest, channel: Chan
       ? resolveTool(request)
       : [commands.find(({ name }) => name === request.command), request.args];
     if (!command) throw usage(`the running server (version ${host.info.version}) has no such command.`);
-    channel.send(await run(host, command, { ...request, args }, channel));
+    const last = await run(host, command, { ...request, args }, channel);
+    if (last) channel.send(last);
   } catch (error) {
     if (error instanceof NotOwnerError) throw error;
     channel.send(error instanceof Need ? error.frame : failureFrame(request.command, error));

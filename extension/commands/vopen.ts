@@ -76,6 +76,7 @@ export const vopen = command({
   summary: "Open files and web pages in the user's editor: Markdown rendered, images in the viewer, the rest as code.",
   parameters: { targets: list('<file[:line[:column]]|url...>', 'paths are relative to the current directory') },
   takesPaths: true,
+  isBrief: () => true,
   examples: ['vopen README.md docs/diagram.png', 'vopen src/server.ts:120:8', 'vopen http://localhost:3000'],
 
   async run({ targets }, context): Promise<Report> {

@@ -104,6 +104,7 @@ export const vtell = command({
     'git diff | vtell review --wait --timeout 900',
     'vtell --report --round 1 "CSV export is in src/csv.ts, and its 12 tests pass"',
   ],
+  isBrief: ({ wait }) => !wait,
 
   async run(input, context): Promise<Told> {
     const { host, caller, abort } = context;

@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import { errorMessage } from '../platform/failures';
+import type { Paths } from '../platform/paths';
 import { plainText } from '../platform/plainText';
 import { Signal } from '../platform/signal';
 import type { Size } from '../protocol/runner';
@@ -26,6 +27,7 @@ export class AgentPty implements vscode.Pseudoterminal {
   private state: 'unopened' | 'attached' | 'ended' | 'closed' = 'unopened';
 
   constructor(
+    private readonly paths: Paths,
     private socket: string,
     private name: string,
     private readonly resume: () => void,
@@ -78,7 +80,7 @@ export class AgentPty implements vscode.Pseudoterminal {
     this.link?.close();
     this.link = undefined;
     try {
-      const link = await loadSchemas().linkToRunner(socket, (message) => {
+      const link = await loadSchemas().linkToRunner(this.paths, socket, (message) => {
         if (message.type === 'output') this.written.fire(message.data);
         if (message.type === 'exit')
           this.end(socket, message.code === 0 ? undefined : `The agent exited with code ${message.code}.`);

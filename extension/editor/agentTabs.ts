@@ -77,7 +77,12 @@ export class AgentTabs implements vscode.Disposable {
   }
 
   private create(id: string, name: string, socket: string, preserveFocus: boolean): Tab {
-    const pty = new AgentPty(socket, name, () => void vscode.commands.executeCommand('vela.resumeSession', id));
+    const pty = new AgentPty(
+      this.connection.paths,
+      socket,
+      name,
+      () => void vscode.commands.executeCommand('vela.resumeSession', id),
+    );
     const inPanel = vscode.workspace.getConfiguration('vela').get('terminal.location') === 'panel';
     const location = inPanel ? vscode.TerminalLocation.Panel : { viewColumn: vscode.ViewColumn.Active, preserveFocus };
     const terminal = vscode.window.createTerminal({

@@ -20,7 +20,7 @@ export class Connection implements Disposable {
   readonly events = new Signal<WindowEvent>();
   private readonly closing = new AbortController();
 
-  constructor(private readonly paths: Paths) {}
+  constructor(readonly paths: Paths) {}
 
   call<M extends Method>(method: M, params: Params<M>): Promise<Result<M>> {
     return loadSchemas().call({ paths: this.paths, startOnDemand: false }, method, params);
@@ -54,7 +54,7 @@ export class Connection implements Disposable {
     await sleep(0); // after activation
     while (!abort.aborted) {
       // Servers come and go as a matter of course, and this window's own reports why it cannot serve.
-      await post(this.paths.serverSocket, '/v1/window', state(), take, { silenceLimitMs: 0, abort }).catch(
+      await post(this.paths, this.paths.serverSocket, '/v1/window', state(), take, { silenceLimitMs: 0, abort }).catch(
         () => undefined,
       );
       await sleep(delayMs);

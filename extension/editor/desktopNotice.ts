@@ -1,5 +1,6 @@
 import { exec, execFile } from 'node:child_process';
 import { promisify } from 'node:util';
+import { POWERSHELL_FLAGS } from '../platform/system';
 
 const TITLE = 'Vela Sessions';
 const TIMEOUT_MS = 10_000;
@@ -18,7 +19,7 @@ const TOAST = [
 
 export function noticeProgram(text: string, system = process.platform): [string, string[]] {
   if (system === 'darwin') return ['osascript', [...APPLE_SCRIPT.flatMap((line) => ['-e', line]), TITLE, text]];
-  if (system === 'win32') return ['powershell.exe', ['-NoProfile', '-NonInteractive', '-Command', TOAST.join('; ')]];
+  if (system === 'win32') return ['powershell.exe', [...POWERSHELL_FLAGS, TOAST.join('; ')]];
   // notify-send reads backslash escapes, and the desktop then reads markup.
   const inert = text.replaceAll('\\', '\\\\').replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
   return ['notify-send', ['--app-name', TITLE, '--', TITLE, inert]];

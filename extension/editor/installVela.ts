@@ -4,7 +4,7 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { searchPath, withSearchPath, type Environment } from '../platform/environment';
 import { ifMissing } from '../platform/failures';
-import type { Paths } from '../platform/paths';
+import { localAppData, type Paths } from '../platform/paths';
 import { findProgram } from '../platform/programs';
 import { pathRules } from '../platform/system';
 import { batchFile, powerShellScript } from '../platform/windowsScripts';
@@ -26,15 +26,14 @@ async function isOurs(path: string): Promise<boolean> {
 
 export async function commandFolder(env: Environment, home: string, system = process.platform): Promise<string> {
   const path = pathRules(system);
-  if (system === 'win32')
-    return path.join(env.LOCALAPPDATA ?? path.join(home, 'AppData', 'Local'), 'Microsoft', 'WindowsApps');
+  if (system === 'win32') return path.join(localAppData(env, home), 'Microsoft', 'WindowsApps');
   const own = path.join(home, '.local', 'bin');
   for (const folder of [own, path.join(home, 'bin')]) if (searchPath(env, system).includes(folder)) return folder;
   return system === 'darwin' && (await isWritable('/usr/local/bin')) ? '/usr/local/bin' : own;
 }
 
 /** The files of a `vela` that hands over to the data folder's, which every update keeps current. */
-export function commandFiles({ bin }: Paths, system = process.platform): [name: string, text: string][] {
+export function commandFiles({ bin, system }: Paths): [name: string, text: string][] {
   const target = pathRules(system).join(bin, 'vela');
   const script: [string, string] = ['vela', `#!/bin/sh\n# ${MARK}\nexec ${shellQuote(target)} "$@"\n`];
   if (system !== 'win32') return [script];

@@ -31,6 +31,9 @@ function isOnNetwork(path: string): boolean {
   }
 }
 
+export const localAppData = (env: NodeJS.ProcessEnv, home: string): string =>
+  env.LOCALAPPDATA || pathRules('win32').join(home, 'AppData', 'Local');
+
 /** Where a system keeps programs' data for one user. `xdg` is the variable and the folder that Linux uses. */
 export function userDataFolder(
   env: NodeJS.ProcessEnv,
@@ -39,7 +42,7 @@ export function userDataFolder(
   system = process.platform,
 ): string {
   const path = pathRules(system);
-  if (system === 'win32') return env.LOCALAPPDATA || path.join(home, 'AppData', 'Local');
+  if (system === 'win32') return localAppData(env, home);
   if (system === 'darwin') return path.join(home, 'Library', 'Application Support');
   return env[xdg[0]] || path.join(home, xdg[1]);
 }
@@ -67,10 +70,12 @@ export class Paths {
   /** `run`, or a short link to it when its own path leaves no room for a socket's name. */
   private readonly socketFolder: string;
   readonly serverSocket: string;
+  /** Only for named pipes, which no folder protects. */
+  readonly pipeSecret: string | undefined;
 
   constructor(
     readonly home: string,
-    private readonly system: System = process.platform,
+    readonly system: System = process.platform,
   ) {
     this.store = join(home, 'store.db');
     this.bin = join(home, 'bin');
@@ -84,6 +89,7 @@ export class Paths {
     const fits = system === 'win32' || Buffer.byteLength(join(this.run, LONGEST_SOCKET_NAME)) <= MAX_SOCKET_PATH_BYTES;
     this.socketFolder = fits ? this.run : join('/tmp', `vela-${process.getuid?.()}`, shortHash(home));
     this.serverSocket = this.socket('server.sock');
+    this.pipeSecret = system === 'win32' ? join(this.run, 'secret') : undefined;
   }
 
   socket(name: string): string {

@@ -2,6 +2,7 @@ import { execFile } from 'node:child_process';
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { promisify } from 'node:util';
 import { errorCode } from './failures';
+import { POWERSHELL_FLAGS } from './system';
 
 /** Pids are reused; a pid with its start time names one process. */
 export interface ProcessId {
@@ -73,7 +74,7 @@ export async function listProcesses(system = process.platform): Promise<ProcessI
       /^\d+$/.test(name) ? (parseProcStat(procFile(Number(name), 'stat')) ?? []) : [],
     );
   if (system !== 'win32') return parseListing(await output('ps', ['-axo', 'pid=,ppid=,state=,tty=,lstart=']));
-  const listing = await output('powershell.exe', ['-NoProfile', '-NonInteractive', '-Command', WINDOWS_LISTING]);
+  const listing = await output('powershell.exe', [...POWERSHELL_FLAGS, WINDOWS_LISTING]);
   return withTrueParents(parseListing(listing));
 }
 

@@ -1,11 +1,12 @@
 import type { Environment } from './environment';
 import { findProgram } from './programs';
+import { POWERSHELL_FLAGS } from './system';
 
 // The commands that run a script, on each system.
 
 /** Left alone, PowerShell prints in the console's code page, and turns every failing exit code into 1. */
 export const inPowerShell = (script: string, program = 'powershell.exe'): string[] => [
-  ...[program, '-NoProfile', '-NonInteractive', '-Command'],
+  ...[program, ...POWERSHELL_FLAGS],
   `[Console]::OutputEncoding = [Text.UTF8Encoding]::new(); ${script}\n` +
     'if (-not $?) { if ($LASTEXITCODE) { exit $LASTEXITCODE }; exit 1 }',
 ];

@@ -4,3 +4,6 @@ import { posix, win32, type PlatformPath } from 'node:path';
 export type System = NodeJS.Platform;
 
 export const pathRules = (system: System): PlatformPath => (system === 'win32' ? win32 : posix);
+
+/** What goes before a script among PowerShell's arguments. */
+export const POWERSHELL_FLAGS = ['-NoProfile', '-NonInteractive', '-Command'];

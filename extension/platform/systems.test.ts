@@ -150,7 +150,7 @@ suite('on Linux, macOS and Windows', () => {
       '#!/bin/sh\necho "$ELECTRON_RUN_AS_NODE $MSYS2_ARG_CONV_EXCL $3"\n',
       0o755,
     );
-    const shims = (system) => commandShims(new Paths(folder, system), { node, folder }, system);
+    const shims = (system) => commandShims(new Paths(folder, system), { node, folder });
     const names = [...shims('linux').keys()];
     assert.deepEqual([...shims('darwin').keys()], names);
     assert.deepEqual(
@@ -182,7 +182,7 @@ suite('on Linux, macOS and Windows', () => {
 
   test('a hook is named in the form of the shell that an agent runs it in', () =>
     assert.deepEqual(
-      [hookCommand(new Paths("/it's"), 'darwin'), hookCommand(new Paths('C:\\a b', 'win32'), 'win32')],
+      [hookCommand(new Paths("/it's", 'darwin')), hookCommand(new Paths('C:\\a b', 'win32'))],
       ["exec '/it'\\''s/runtime/hook'", '"C:/a b/runtime/hook.cmd"'],
     ));
 
@@ -192,7 +192,7 @@ suite('on Linux, macOS and Windows', () => {
       ['/a/bin', '/a/bin', 'D:\\x\\Microsoft\\WindowsApps'],
     );
     assert.deepEqual(
-      onEach((system) => commandFiles(new Paths(folder), system).map(([name]) => name)),
+      onEach((system) => commandFiles(new Paths(folder, system)).map(([name]) => name)),
       [['vela'], ['vela'], ['vela', 'vela.cmd', 'vela.ps1']],
     );
   });

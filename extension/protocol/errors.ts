@@ -48,6 +48,12 @@ export const dataFolderUnusable = (folder: string, cause: unknown): UserError =>
 export const serverUnreachable = (log: string, cause: unknown): UserError =>
   new UserError('no-server', `The Vela server does not answer (${errorMessage(cause)}). See ${log}, then try again.`);
 
+export const pipeTaken = (name: string): UserError =>
+  new UserError(
+    'pipe-taken',
+    `Another program holds the pipe ${name}, so nothing was sent. End it, or set VELA_HOME to another folder.`,
+  );
+
 export const serverSilent = (seconds: number): UserError =>
   new UserError(
     'server-silent',

@@ -34,7 +34,7 @@ export async function exchange(
     let failure: unknown = new Error('it closed the connection');
     try {
       paths.linkSocketFolder();
-      await post(paths.serverSocket, route, body, (value) => (attempt.complete ||= onValue(value)), { abort });
+      await post(paths, paths.serverSocket, route, body, (value) => (attempt.complete ||= onValue(value)), { abort });
     } catch (error) {
       failure = error;
     }

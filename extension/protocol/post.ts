@@ -1,8 +1,10 @@
 import { connect } from 'node:net';
 import { parseJson } from '../platform/json';
 import { readLines } from '../platform/lines';
+import type { Paths } from '../platform/paths';
 import { serverSilent } from './errors';
 import { SILENCE_LIMIT_MS } from './frames';
+import { isOurs } from './sockets';
 
 export interface PostOptions {
   /** Streams that may be quiet for ever pass 0. */
@@ -15,6 +17,7 @@ export interface PostOptions {
  * HTTP/1.0 needs no chunk decoding, so `node:net` will do; `node:http` would add half again to a command's time.
  */
 export function post(
+  paths: Paths,
   socketPath: string,
   route: string,
   body: unknown,
@@ -31,11 +34,17 @@ export function post(
       abort?.removeEventListener('abort', hangUp);
       resolve();
     });
-    socket.write(`POST ${route} HTTP/1.0\r\nContent-Length: ${Buffer.byteLength(json)}\r\n\r\n${json}`);
     let inHeaders = true;
-    readLines(socket, (line) => {
-      if (inHeaders) inHeaders = line !== '\r';
-      else if (line) onValue(parseJson(line));
-    });
+    function send(): void {
+      socket.write(`POST ${route} HTTP/1.0\r\nContent-Length: ${Buffer.byteLength(json)}\r\n\r\n${json}`);
+      readLines(socket, (line) => {
+        if (inHeaders) inHeaders = line !== '\r';
+        else if (line) onValue(parseJson(line));
+      });
+    }
+    isOurs(socket, paths, socketPath).then(
+      (mayWrite) => (mayWrite ? send() : hangUp()),
+      (error: Error) => socket.destroy(error),
+    );
   });
 }

@@ -2,7 +2,9 @@ import { once } from 'node:events';
 import { connect } from 'node:net';
 import { parseJson } from '../platform/json';
 import { readLines } from '../platform/lines';
+import type { Paths } from '../platform/paths';
 import { FromRunner, type ToRunner } from './runner';
+import { isOurs } from './sockets';
 
 export interface RunnerLink {
   send(message: ToRunner): void;
@@ -11,11 +13,20 @@ export interface RunnerLink {
 }
 
 /** Connects to a runner. Messages of a kind that this version does not know are passed over. */
-export async function linkToRunner(socketPath: string, onMessage: (message: FromRunner) => void): Promise<RunnerLink> {
+export async function linkToRunner(
+  paths: Paths,
+  socketPath: string,
+  onMessage: (message: FromRunner) => void,
+): Promise<RunnerLink> {
   const socket = connect(socketPath);
   await once(socket, 'connect');
   // `close` follows every error, and is what both kinds of peer act on.
   socket.on('error', () => undefined);
+  // A stranger can have the name only once the runner is gone.
+  if (!(await isOurs(socket, paths, socketPath).catch(() => false))) {
+    socket.destroy();
+    throw Object.assign(new Error('its runner is gone'), { code: 'ECONNREFUSED' });
+  }
   readLines(socket, (line) => {
     const message = FromRunner.safeParse(parseJson(line)).data;
     if (message) onMessage(message);

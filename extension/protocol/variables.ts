@@ -27,11 +27,12 @@ export const shellQuote = (word: string): string => `'${word.replaceAll("'", Str
 
 export const pathKeeper = (paths: Paths): string => join(paths.runtimes, 'keep-path.sh');
 
-export const hookProgram = (paths: Paths, system = process.platform): string =>
-  join(paths.runtimes, system === 'win32' ? 'hook.cmd' : 'hook');
+export const hookProgram = ({ runtimes, system }: Paths): string =>
+  join(runtimes, system === 'win32' ? 'hook.cmd' : 'hook');
 
 /** With `exec` the hook's parent is the agent itself, which is how the runner tells it from a nested one. */
-export const hookCommand = (paths: Paths, system = process.platform): string =>
-  system === 'win32'
-    ? `"${hookProgram(paths, system).replaceAll('\\', '/')}"`
-    : `exec ${shellQuote(hookProgram(paths, system))}`;
+export const hookCommand = (paths: Paths): string =>
+  paths.system === 'win32' ? `"${hookProgram(paths).replaceAll('\\', '/')}"` : `exec ${shellQuote(hookProgram(paths))}`;
+
+/** Holds the id of a request that a shim has begun, for the client to finish. */
+export const REQUEST_VARIABLE = 'VELA_REQUEST';

@@ -1,8 +1,9 @@
-import { once } from 'node:events';
 import { createServer, type IncomingMessage, type Server } from 'node:http';
 import { errorMessage } from '../platform/failures';
 import { asObject, parseJson, type JsonObject } from '../platform/json';
 import { readAtMost } from '../platform/lines';
+import type { Paths } from '../platform/paths';
+import { listenOn } from '../protocol/sockets';
 
 const MAX_PAYLOAD_BYTES = 16 * 1024 * 1024;
 
@@ -11,7 +12,8 @@ const MAX_PAYLOAD_BYTES = 16 * 1024 * 1024;
  * The first pid is the agent's. Any other belongs to an agent nested in it that was handed the same hooks.
  */
 export async function listenForHooks(
-  socketPath: string,
+  paths: Paths,
+  launchId: string,
   onHook: (payload: JsonObject) => Promise<JsonObject | undefined>,
 ): Promise<Server> {
   let agent: string | undefined;
@@ -28,6 +30,6 @@ export async function listenForHooks(
         response.writeHead(200, { connection: 'close' }).end(answer ? `${JSON.stringify(answer)}\n` : ''),
       );
   });
-  await once(server.listen(socketPath), 'listening');
+  await listenOn(server, paths, paths.hookSocket(launchId));
   return server;
 }

@@ -1,4 +1,3 @@
-import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { json } from 'node:stream/consumers';
@@ -7,6 +6,7 @@ import { errorCode, errorMessage } from '../platform/failures';
 import { Paths } from '../platform/paths';
 import { bundlePath, keepCompiledCode, ownRuntime } from '../platform/runtime';
 import { Launch } from '../protocol/runner';
+import { listenOn } from '../protocol/sockets';
 import { startServer } from '../protocol/startServer';
 import { hookCommand, hookProgram, pathKeeper, APPROVED_COMMANDS, APPROVED_TOOLS } from '../protocol/variables';
 import { listenForHooks } from './hookListener';
@@ -59,8 +59,8 @@ async function main(): Promise<void> {
 
   // The socket is the claim on this launch: a second runner, started by a retry, fails here before it starts anything.
   const listener = createServer((socket) => peers.accept(socket));
-  await once(listener.listen(paths.runnerSocket(launch.launchId)), 'listening');
-  const hooks = await listenForHooks(paths.hookSocket(launch.launchId), (payload) => agent.takeHook(payload));
+  await listenOn(listener, paths, paths.runnerSocket(launch.launchId));
+  const hooks = await listenForHooks(paths, launch.launchId, (payload) => agent.takeHook(payload));
 
   const leave = (): void => {
     listener.close();

@@ -15,14 +15,14 @@ const STAND_BACK_MS = 300;
 const BUSY_RETRY_MS = 200;
 
 /** Stays connected to the owner for as long as it lives, so as to notice its death at once. */
-async function follow(socket: string, mode: Mode): Promise<'dead' | 'gone' | 'not-needed'> {
+async function follow(paths: Paths, socket: string, mode: Mode): Promise<'dead' | 'gone' | 'not-needed'> {
   const hangUp = new AbortController();
   const candidacy = { version: VERSION, host: mode === 'editor' ? 'editor' : 'headless' };
   const onAnswer = (answer: unknown): void => {
     if (mode === 'on-demand' && asObject(answer).yielding !== true) hangUp.abort();
   };
   try {
-    await post(socket, '/v1/follow', candidacy, onAnswer, {
+    await post(paths, socket, '/v1/follow', candidacy, onAnswer, {
       silenceLimitMs: mode === 'on-demand' ? undefined : 0,
       abort: hangUp.signal,
     });
@@ -46,7 +46,7 @@ export async function standForElection(
   for (;;) {
     prepareDataFolder(paths);
     const owner = currentOwner(paths);
-    const found = await follow(owner.socket, mode);
+    const found = await follow(paths, owner.socket, mode);
     if (found === 'not-needed') return;
     if (found === 'gone') continue;
     const listener = createServer();

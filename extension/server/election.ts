@@ -1,10 +1,10 @@
 import { randomBytes } from 'node:crypto';
-import { once } from 'node:events';
 import { linkSync, readdirSync, renameSync, rmSync, statSync } from 'node:fs';
 import type { Server } from 'node:net';
 import { join } from 'node:path';
 import { errorCode } from '../platform/failures';
 import type { Paths } from '../platform/paths';
+import { listenOn } from '../protocol/sockets';
 
 // Node has no file locks, so the owner of the store is whoever listens under the highest name `owner.N`.
 // A candidate that finds nobody there links its own socket to `owner.N+1`, which exactly one can do.
@@ -42,7 +42,7 @@ function pruneNames(paths: Paths, generation: number): void {
 
 async function claimName(paths: Paths, listener: Server, generation: number): Promise<Seat | undefined> {
   const name = `c-${randomBytes(6).toString('hex')}.sock`;
-  await once(listener.listen(paths.socket(name)), 'listening');
+  await listenOn(listener, paths, paths.socket(name));
   const own = join(paths.run, name);
   const claimed = join(paths.run, ownerName(generation));
   linkSync(own, claimed);
@@ -62,7 +62,7 @@ export async function contend(paths: Paths, listener: Server, deadGeneration: nu
   try {
     if (!isWindows) return (seat = await claimName(paths, listener, deadGeneration + 1));
     // A named pipe has one listener, and goes with it.
-    await once(listener.listen(paths.serverSocket), 'listening');
+    await listenOn(listener, paths, paths.serverSocket);
     return (seat = { generation: Date.now(), isHeld: () => true });
   } catch (error) {
     if (errorCode(error) === 'EEXIST' || errorCode(error) === 'EADDRINUSE') return undefined;

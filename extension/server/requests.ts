@@ -2,7 +2,7 @@ import type { IncomingMessage } from 'node:http';
 import type * as z from 'zod/mini';
 import { parseJson } from '../platform/json';
 import { readAtMost } from '../platform/lines';
-import type { CommandRequest } from '../protocol/command';
+import { RequestId, type CommandRequest } from '../protocol/command';
 import { badRequest } from '../protocol/errors';
 import { MAX_REQUEST_BYTES } from '../protocol/frames';
 
@@ -23,14 +23,14 @@ export function parseRequest<T>(schema: z.ZodMiniType<T>, body: string): T {
   throw badRequest(`${issue?.path.map(String).join('.') || 'its body'} ${expected}`);
 }
 
-/** A shim's NUL-ended fields: command, directory, pid, `NAME=value` pairs, an empty field, then the arguments. */
-export function parseQuickRequest(body: string): CommandRequest {
-  const [command = '', cwd = '', pid, ...rest] = body.split('\0').slice(0, -1);
+/** A shim's NUL-ended fields: command, id, directory, pid, colour, `NAME=value` pairs, an empty field, the arguments. */
+export function parseShimRequest(body: string): CommandRequest {
+  const [command = '', id = '', cwd = '', pid, colour, ...rest] = body.split('\0').slice(0, -1);
   const divide = rest.indexOf('');
-  if (divide === -1) throw badRequest('its fields are incomplete');
+  if (divide === -1 || !RequestId.safeParse(id).success) throw badRequest('its fields are incomplete');
   const pairs = rest
     .slice(0, divide)
     .map((pair): [string, string] => [pair.slice(0, pair.indexOf('=')), pair.slice(pair.indexOf('=') + 1)]);
-  const { colour, ...env } = Object.fromEntries(pairs.filter(([, value]) => value));
-  return { id: 'quick', command, cwd, pid: Number(pid), env, colour: Boolean(colour), args: rest.slice(divide + 1) };
+  const env = Object.fromEntries(pairs);
+  return { id, command, cwd, pid: Number(pid), env, colour: Boolean(colour), args: rest.slice(divide + 1) };
 }

@@ -6,12 +6,13 @@ import type { Host } from '../commands/host';
 import { NotOwnerError } from '../platform/failures';
 import { logFailure } from '../platform/log';
 import { CommandRequest } from '../protocol/command';
-import { asUserError, EXIT, UserError } from '../protocol/errors';
+import { asUserError, UserError } from '../protocol/errors';
 import { HEARTBEAT_MS, isLastFrame, type Frame } from '../protocol/frames';
 import { methods, type Method } from '../protocol/methods';
 import { WindowState } from '../protocol/window';
 import { handlers } from './methods';
-import { bodyOf, parseQuickRequest, parseRequest } from './requests';
+import { bodyOf, parseRequest, parseShimRequest } from './requests';
+import { answerBriefly, answerQuickly } from './shimAnswers';
 import { feedWindow } from './windowFeed';
 
 const Candidacy = z.object({
@@ -89,7 +90,8 @@ export class Router {
     const body = await bodyOf(request);
     const route = request.method === 'POST' ? (request.url ?? '') : '';
     const method = route.replace('/v1/call/', '');
-    if (route === '/v1/quick') return this.quick(parseQuickRequest(body), response, answer.abort);
+    if (route === '/v1/quick') return answerQuickly(await this.host, parseShimRequest(body), response, answer.abort);
+    if (route === '/v1/brief') return answerBriefly(await this.host, parseShimRequest(body), response, answer.abort);
     if (route === '/v1/follow') return answer.send({ yielding: this.yieldsTo(parseRequest(Candidacy, body)) });
     if (route === '/v1/window') return this.window(parseRequest(WindowState, body), answer);
     answer.keepAlive();
@@ -104,16 +106,6 @@ export class Router {
     const send = (frame: Frame): void => (isLastFrame(frame) ? answer.end(frame) : answer.send(frame));
     const host = await this.host.catch((error: unknown) => send(failureFrame(request.command, error)));
     if (host) await execute(host, request, { send, abort: answer.abort });
-  }
-
-  /** The shim can print one text and exit 0. For anything else it is refused, and hands over to the client. */
-  private async quick(request: CommandRequest, response: ServerResponse, abort: AbortSignal): Promise<void> {
-    const frames: Frame[] = [];
-    await execute(await this.host, request, { abort, quickOnly: true, send: (frame) => frames.push(frame) });
-    const [frame] = frames;
-    if (frame?.type === 'exit' && frame.code === EXIT.ok && frame.out && !frame.err)
-      response.setHeader('content-type', 'text/plain').end(frame.out);
-    else response.writeHead(409).end();
   }
 
   private async window(state: WindowState, answer: Answer): Promise<void> {

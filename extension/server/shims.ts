@@ -5,7 +5,7 @@ import type { Paths } from '../platform/paths';
 import { bundlePath, type Runtime } from '../platform/runtime';
 import { batchFile, powerShellScript } from '../platform/windowsScripts';
 import { EXIT } from '../protocol/errors';
-import { shellQuote } from '../protocol/variables';
+import { REQUEST_VARIABLE, shellQuote } from '../protocol/variables';
 
 const NOTICE = 'Written by Vela Sessions each time that its server starts.';
 const CURL = "curl -q -s -f --noproxy '*' --max-time 10 --data-binary @- --unix-socket";
@@ -18,6 +18,9 @@ const IDENTITY = [
   ),
 ];
 
+/** No command that is tried briefly exits with this. */
+const UNFINISHED = 99;
+
 const script = (...lines: string[]): string => ['#!/bin/sh', `# ${NOTICE}`, ...lines, ''].join('\n');
 
 /** An editor's update may take its Node away before the next server has rewritten the shims. */
@@ -27,22 +30,51 @@ const runNode = ({ node }: Runtime, args: string): string[] => [
   `ELECTRON_RUN_AS_NODE=1 exec "$node" ${args}`,
 ];
 
-/** Tries curl, which starts several times faster than Node. Anything but a plain success is left to the client. */
-function quickTry(paths: Paths, name: string): string[] {
-  const socket = shellQuote(paths.serverSocket);
-  const fields = `${name} "$PWD" $$ "colour=$colour" ${IDENTITY.map((each) => `"${each}=$${each}"`).join(' ')} '' "$@"`;
-  return [
-    `if [ -n "$VELA_SESSION$VELA_TERMINAL" ] && [ -O ${socket} ]; then`,
-    '  colour=',
-    '  [ -t 1 ] && [ -z "$NO_COLOR" ] && colour=1',
-    `  if answer=$(printf '%s\\0' ${fields} |`,
-    `    ${CURL} ${socket} http://vela/v1/quick 2>/dev/null); then`,
-    `    printf '%s\\n' "$answer"`,
-    '    exit',
-    '  fi',
+/** Tries curl, which starts several times faster than Node. */
+const ifReachable = ({ serverSocket }: Paths, ...lines: string[]): string[] => [
+  `if [ -n "$VELA_SESSION$VELA_TERMINAL" ] && [ -O ${shellQuote(serverSocket)} ]; then`,
+  '  vela_colour=',
+  '  [ -t 1 ] && [ -z "$NO_COLOR" ] && vela_colour=1',
+  ...lines.map((line) => `  ${line}`),
+  'fi',
+];
+
+const printFields = (name: string, id: string): string => `printf '%s\\0' ${name} ${id} "$PWD" $$ "$vela_colour"`;
+
+/** For a command that only reads. Anything but a plain success is left to the client. */
+const quickTry = (paths: Paths, name: string): string[] =>
+  ifReachable(
+    paths,
+    `if answer=$(${printFields(name, 'quick')} ${IDENTITY.map((each) => `\${${each}:+"${each}=$${each}"}`).join(' ')} '' "$@" |`,
+    `  ${CURL} ${shellQuote(paths.serverSocket)} http://vela/v1/quick 2>/dev/null); then`,
+    `  printf '%s\\n' "$answer"`,
+    '  exit',
     'fi',
-  ];
-}
+  );
+
+/**
+ * For a command that acts. Each line of the answer begins with its stream, or is `x` and the exit code.
+ * Without that last line the client takes over under the same request id, so that nothing is done twice.
+ */
+const briefTry = (paths: Paths, name: string): string[] =>
+  ifReachable(
+    paths,
+    '{ read -r vela_id </proc/sys/kernel/random/uuid || vela_id=$(uuidgen); } 2>/dev/null',
+    `{ ${printFields(name, '"$vela_id"')}; env -0 && printf '%s\\0' '' "$@"; } 2>/dev/null |`,
+    `  ${CURL} ${shellQuote(paths.serverSocket)} -N http://vela/v1/brief 2>/dev/null | {`,
+    '  while IFS= read -r line; do',
+    '    case $line in',
+    `    1*) printf '%s\\n' "\${line#?}" ;;`,
+    `    2*) printf '%s\\n' "\${line#?}" >&2 ;;`,
+    '    x*) exit "${line#?}" ;;',
+    '    esac',
+    '  done',
+    `  exit ${UNFINISHED}`,
+    '}',
+    'vela_status=$?',
+    `[ $vela_status = ${UNFINISHED} ] || exit $vela_status`,
+    `export ${REQUEST_VARIABLE}="$vela_id"`,
+  );
 
 /** Only `vela` may be pointed at another data folder. */
 function batch({ home }: Paths, { node }: Runtime, bundle: string, args: string, isHomeFixed = true): string {
@@ -53,7 +85,8 @@ function batch({ home }: Paths, { node }: Runtime, bundle: string, args: string,
 }
 
 /** The files of the folder that goes on PATH, by name. */
-export function commandShims(paths: Paths, runtime: Runtime, system = process.platform): Map<string, string> {
+export function commandShims(paths: Paths, runtime: Runtime): Map<string, string> {
+  const { system } = paths;
   const shims = new Map<string, string>();
   function add(name: string, lines: string[], onWindows: string): void {
     shims.set(name, script(...lines));
@@ -63,12 +96,15 @@ export function commandShims(paths: Paths, runtime: Runtime, system = process.pl
   const setHome = `export VELA_HOME=${shellQuote(paths.home)}`;
   for (const command of commands.filter(({ needsSession }) => needsSession)) {
     const { name } = command;
-    const quick = command.isQuick && system !== 'win32' ? quickTry(paths, name) : [];
+    const tries = [
+      ...(command.isQuick ? quickTry(paths, name) : []),
+      ...(command.isBrief ? briefTry(paths, name) : []),
+    ];
     // Git Bash would turn a message such as /review into a path under its own folder.
-    const keepText = system === 'win32' && !command.takesPaths ? ["export MSYS2_ARG_CONV_EXCL='*'"] : [];
+    const keepText = command.takesPaths ? [] : ["export MSYS2_ARG_CONV_EXCL='*'"];
     add(
       name,
-      [...quick, ...keepText, setHome, ...runNode(runtime, `${shellQuote(client)} ${name} "$@"`)],
+      [...(system === 'win32' ? keepText : tries), setHome, ...runNode(runtime, `${shellQuote(client)} ${name} "$@"`)],
       batch(paths, runtime, client, `${name} %*`),
     );
   }
@@ -81,9 +117,9 @@ export function commandShims(paths: Paths, runtime: Runtime, system = process.pl
 }
 
 /** Passes a hook's payload to the runner, and prints its answer. It never fails, so the agent is never disturbed. */
-export function hookShim(paths: Paths, runtime: Runtime, system = process.platform): string {
+export function hookShim(paths: Paths, runtime: Runtime): string {
   const hook = bundlePath(runtime, 'hook');
-  if (system === 'win32') return batch(paths, runtime, hook, '');
+  if (paths.system === 'win32') return batch(paths, runtime, hook, '');
   return script(
     'if command -v curl >/dev/null; then',
     `  ${CURL} "$VELA_HOOKS" "http://runner/$PPID"`,

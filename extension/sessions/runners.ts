@@ -167,7 +167,7 @@ export class Runners implements Disposable {
     };
     try {
       this.paths.linkSocketFolder();
-      followed.link = await linkToRunner(this.paths.runnerSocket(host.launchId), take);
+      followed.link = await linkToRunner(this.paths, this.paths.runnerSocket(host.launchId), take);
     } catch (error) {
       if (errorCode(error) === 'EAGAIN') return;
       if (!isNobodyListening(error)) throw error;
@@ -211,7 +211,7 @@ export class Runners implements Disposable {
   /** Lets go of a runner whose launch is over, or that no session knows, and removes its names. */
   private async dismiss(launchId: string): Promise<void> {
     const { paths } = this;
-    const link = await linkToRunner(paths.runnerSocket(launchId), (message) => {
+    const link = await linkToRunner(paths, paths.runnerSocket(launchId), (message) => {
       if (message.type !== 'snapshot') return;
       link?.send({ type: message.snapshot.ended ? 'release' : 'stop' });
     }).catch(() => undefined);

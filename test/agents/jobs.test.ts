@@ -79,7 +79,11 @@ for (const agent of ['claude', 'codex'])
 
     test('a reminder rides with the next turn or the running one, and starts none', async () => {
       const { id, say } = await start(agent === 'claude' ? 'terminal' : 'chat');
-      const link = await linkToRunner((await t.world.call('sessions.peek', { session: id })).socket, () => undefined);
+      const link = await linkToRunner(
+        t.world.paths,
+        (await t.world.call('sessions.peek', { session: id })).socket,
+        () => undefined,
+      );
       t.world.onClose(() => link.close());
       const timesSeen = (text) => JSON.stringify(t.world.model.requests.at(-1).body).split(text).length - 1;
       link.send({ type: 'note', id: 'a', text: 'first reminder' });

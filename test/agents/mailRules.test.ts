@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
 import { randomUUID } from 'node:crypto';
 import { readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
+import { findProgram } from '../../extension/platform/programs';
 import { followChat } from '../support/chat';
 import { eventually, until } from '../support/until';
 import { connectWindow } from '../support/window';
@@ -24,6 +25,27 @@ suite("the mailbox's rules", () => {
     assert.match(result.err, pattern);
     assert.equal(result.code, code);
   };
+
+  test('vtell needs no Node, and where curl is cut off the client finishes it, once', async () => {
+    const { world, shell } = t;
+    const { id } = await start('claude', 'alpha');
+    const withoutNode = { env: { NODE_OPTIONS: '--no-such-option' } };
+    const told = await shell.run('vtell', ['alpha', '--json', ' a\\b *\n\n$HOME '], withoutNode);
+    assert.deepEqual(JSON.parse(told.out), { messageId: told.err.trim(), receipt: 'sent' });
+    await refuses(shell.run('vtell', ['alpha', '--nope'], withoutNode), /^vtell: unknown option/, 2);
+    await shell.reaches(id, { state: 'waiting', queued: 0 });
+
+    const curl = `#!/bin/sh\n${findProgram('curl', shell.env)} "$@" | sed -n 1p\n`;
+    const PATH = `${dirname(writeFile(join(world.folder, 'cut', 'curl'), curl, 0o755))}:${shell.env.PATH}`;
+    assert.match((await shell.run('vtell', ['alpha', 'cut off'], { env: { PATH } })).out, /^msg-\S+\nsent\n$/);
+    await shell.answer(id, /cut off/);
+    await shell.reaches(id, { state: 'waiting', queued: 0 });
+    const { messages } = await shell.json('vrefer', [id]);
+    assert.deepEqual(
+      messages.filter(({ from }) => from).map(({ text }) => text.trim()),
+      ['a\\b *\n\n$HOME', 'cut off'],
+    );
+  });
 
   test('what cannot be delivered is refused with the reason', async () => {
     const a = await start('claude', 'alpha');

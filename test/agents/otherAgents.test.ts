@@ -1,11 +1,12 @@
 import assert from 'node:assert/strict';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { shellQuote } from '../../extension/protocol/variables';
 import { followChat } from '../support/chat';
-import { SETTINGS, startRetries } from '../support/conformance';
+import { SETTINGS } from '../support/conformance';
 import { addOtherAgents } from '../support/otherAgents';
-import { until } from '../support/until';
-import { useWorld, writeFile } from '../support/world';
+import { eventually, until } from '../support/until';
+import { root, useWorld, writeFile } from '../support/world';
 
 suite('agents of several kinds', () => {
   const t = useWorld();
@@ -115,8 +116,7 @@ suite('agents of several kinds', () => {
   });
 
   for (const agent of ['pi', 'opencode', 'copilot', 'grok'])
-    test(`what a person types is followed, also into a new conversation, and a message leaves their draft alone: ${agent}`, async function () {
-      this.retries(startRetries(agent));
+    test(`what a person types is followed, also into a new conversation, and a message leaves their draft alone: ${agent}`, async () => {
       const { world, shell } = t;
       const { id, conversationId } = await start(agent, 'typed into');
       const terminal = world.terminal(['continue', id]);
@@ -134,6 +134,36 @@ suite('agents of several kinds', () => {
       await terminal.shows('Reply: a report');
       await terminal.shows('half a draft');
     });
+
+  test("what Grok's client loses on the way to its leader is sent again, and arrives once", async () => {
+    const { world, shell } = t;
+    const log = join(world.folder, 'lost');
+    const lossy = [process.execPath, join(root, 'test/support/lossyGrok.mjs'), log].map((word) => shellQuote(word));
+    const executable = writeFile(join(world.agents, 'lossy'), `#!/bin/sh\nexec ${lossy.join(' ')} "$@"\n`, 0o755);
+    await world.configure({ agents: { grok: { executable } } });
+    const { id } = await start('grok', 'lossy', '--model', 'm2');
+    await shell.json('vtell', [id, 'hold: first']);
+    await until('the held turn', () => world.model.isHolding('first'));
+    assert.equal((await shell.json('vtell', [id, '--steer', 'turn left'])).receipt, 'steered');
+    world.model.release('first');
+    await shell.answer(id, /Reply: turn left/);
+    await shell.reaches(id, { state: 'waiting' });
+    await shell.json('vtell', [id, 'hold: second']);
+    await until('the held turn', () => world.model.isHolding('second'));
+    await world.interrupt(id);
+    await shell.reaches(id, { state: 'waiting', reason: 'interrupted' });
+
+    assert.deepEqual(readFileSync(log, 'utf8').trim().split('\n'), [
+      ...['initialize', '_x.ai/sessions/list', 'session/load', 'session/set_config_option', 'session/prompt'],
+      ...['_x.ai/interject', 'session/cancel'],
+    ]);
+    await eventually(async () =>
+      assert.deepEqual(
+        (await shell.json('vrefer', [id])).messages.filter(({ role }) => role === 'user').map(({ text }) => text),
+        ['hello', 'hold: first', 'turn left', 'hold: second'],
+      ),
+    );
+  });
 
   test("a chat's pickers and /btw work over RPC and ACP, and an erased chat leaves no transcript of ours", async () => {
     const { world, shell } = t;

@@ -12,8 +12,12 @@ suite('the confirmation card', () => {
   async function giveUpOn(task) {
     const frames = [];
     const request = { id: randomUUID(), command: 'vspawn', args: [task], cwd: t.world.project, env: t.shell.env };
-    await post(t.world.paths.serverSocket, '/v1/command', { ...request, startedAt: Date.now() - 60_000 }, (frame) =>
-      frames.push(frame),
+    await post(
+      t.world.paths,
+      t.world.paths.serverSocket,
+      '/v1/command',
+      { ...request, startedAt: Date.now() - 60_000 },
+      (frame) => frames.push(frame),
     );
     assert.deepEqual([frames[0].code, /card stays open/.test(frames[0].err)], [124, true]);
   }

@@ -145,6 +145,7 @@ suite('the server', () => {
       const hangUp = new AbortController();
       const answers = [];
       await post(
+        world.paths,
         world.paths.serverSocket,
         '/v1/follow',
         { version: candidate, host },

@@ -6,12 +6,16 @@ import type { World } from './world';
 /** A chat as a view has it, without the page. */
 export async function followChat(world: World, session) {
   const view = { from: undefined, items: new Map(), state: undefined };
-  const link = await linkToRunner((await world.call('sessions.peek', { session })).socket, ({ event }: any) => {
-    if (event?.type === 'reset') Object.assign(view, { from: event.from, items: new Map() });
-    for (const item of event?.items ?? (event?.item ? [event.item] : [])) view.items.set(item.id, item);
-    if (event?.type === 'append') view.items.get(event.id).text += event.text;
-    view.state = event?.state ?? view.state;
-  });
+  const link = await linkToRunner(
+    world.paths,
+    (await world.call('sessions.peek', { session })).socket,
+    ({ event }: any) => {
+      if (event?.type === 'reset') Object.assign(view, { from: event.from, items: new Map() });
+      for (const item of event?.items ?? (event?.item ? [event.item] : [])) view.items.set(item.id, item);
+      if (event?.type === 'append') view.items.get(event.id).text += event.text;
+      view.state = event?.state ?? view.state;
+    },
+  );
   world.onClose(() => link.close());
   link.send({ type: 'follow' });
   await until('the chat to open', () => view.state?.model.options.length > 0 || view.items.size > 0);

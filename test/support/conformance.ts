@@ -3,7 +3,6 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { withVariable } from '../../extension/platform/processes';
-import { linkToRunner } from '../../extension/protocol/runnerLink';
 import { followChat } from './chat';
 import { addOtherAgents, CONFIGURATION } from './otherAgents';
 import { eventually, until } from './until';
@@ -15,9 +14,6 @@ export const SETTINGS = {
 };
 
 export const TASK = `--First @line, "quoted" $HOME \`ticks\`\n\n  Привет 你好 wombat\n${Array.from({ length: 1500 }, (_, line) => `line ${line} of a long task`).join('\n')}`;
-
-/** On a busy machine Grok's interface at times never reaches its own leader, so a test that starts it may start it again. */
-export const startRetries = (agent, view = 'terminal') => Number(agent === 'grok' && view === 'terminal');
 
 interface Traits {
   /** What it must refuse. */
@@ -55,8 +51,7 @@ export function conforms(
       configuration = configured();
     });
 
-    test('gets its first message intact, with the chosen model and effort', async function () {
-      this.retries(startRetries(agent, view));
+    test('gets its first message intact, with the chosen model and effort', async () => {
       const choices = [...(model ? ['--model', model] : []), ...(effort ? ['--effort', effort] : [])];
       const { session, reply } = await t.shell.json('vspawn', [
         '--yes',
@@ -145,15 +140,13 @@ export function conforms(
       await holding('interrupted');
       await shell.reaches(id, { state: 'working' });
       if (terminal) await terminal.shows('Holding interrupted');
-      const link = await linkToRunner((await world.call('sessions.peek', { session: id })).socket, () => undefined);
-      link.send({ type: 'interrupt' });
-      await shell.reaches(id, { state: 'waiting', reason: 'interrupted' }).finally(() => link.close());
+      await world.interrupt(id);
+      await shell.reaches(id, { state: 'waiting', reason: 'interrupted' });
       await tell('fail: now');
       assert.match((await shell.reaches(id, { state: 'waiting', reason: 'api-error' })).detail, /scripted failure/);
     });
 
-    test('stops with no orphan, and a message resumes the same conversation', async function () {
-      this.retries(startRetries(agent, view));
+    test('stops with no orphan, and a message resumes the same conversation', async () => {
       const { world, shell } = t;
       const { conversationId } = await shell.status(id);
       await world.velaJson(['sessions', 'stop', id]);
@@ -197,8 +190,7 @@ export function conforms(
       assert.equal(existsSync(join(world.home, 'own-hook-ran')), !hasNoOwnHook);
     });
 
-    test(lacks.includes('fork') ? 'refuses to be forked' : 'is forked', async function () {
-      this.retries(startRetries(agent, view));
+    test(lacks.includes('fork') ? 'refuses to be forked' : 'is forked', async () => {
       const { world, shell } = t;
       await world.velaJson(['sessions', 'stop', id]);
       if (lacks.includes('fork')) return refuses(world.vela(['sessions', 'fork', id]), 'cannot fork');

@@ -9,7 +9,11 @@ export function puppetSettings(world: World, firstCommand = '') {
 }
 
 export async function holdPuppet(world: World, id) {
-  const link = await linkToRunner((await world.call('sessions.peek', { session: id })).socket, () => undefined);
+  const link = await linkToRunner(
+    world.paths,
+    (await world.call('sessions.peek', { session: id })).socket,
+    () => undefined,
+  );
   world.onClose(() => link.close());
   return {
     report: (state) => link.send({ type: 'input', data: `\x1b]7501;state=${state}\x07` }),

@@ -17,7 +17,7 @@ export async function connectWindow(world: World, state = {}, timeoutMs = undefi
     visible: [],
     ...state,
   };
-  post(world.paths.serverSocket, '/v1/window', whole, (event) => events.push(event), {
+  post(world.paths, world.paths.serverSocket, '/v1/window', whole, (event) => events.push(event), {
     silenceLimitMs: 0,
     abort: closing.signal,
   }).catch(() => undefined);

@@ -7,6 +7,7 @@ import { text } from 'node:stream/consumers';
 import { Paths } from '../../extension/platform/paths';
 import { listProcesses, withVariable } from '../../extension/platform/processes';
 import { call } from '../../extension/protocol/call';
+import { linkToRunner } from '../../extension/protocol/runnerLink';
 import { Settings } from '../../extension/protocol/settings';
 import { otherAgentsEnvironment } from './otherAgents';
 import { startScriptedModel } from './scriptedModel';
@@ -208,6 +209,17 @@ export class World {
 
   async processes() {
     return withVariable(await listProcesses(), `TEST_WORLD=${this.folder}`);
+  }
+
+  /** Ends the session's turn, through its runner. */
+  async interrupt(session) {
+    const link = await linkToRunner(
+      this.paths,
+      (await this.call('sessions.peek', { session })).socket,
+      () => undefined,
+    );
+    this.onClose(() => link.close());
+    link.send({ type: 'interrupt' });
   }
 
   async serverPid() {

@@ -1,23 +1,20 @@
-import { spawn } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { errorMessage } from '../../platform/failures';
-import { asObject, asObjects, asString, parseJson, type JsonObject } from '../../platform/json';
-import { readLines } from '../../platform/lines';
+import { asObject, asObjects, asString, type JsonObject } from '../../platform/json';
 import { wholeText, type Delivery } from '../../protocol/mail';
 import type { Launch } from '../../protocol/runner';
-import type { AcpConnection } from '../acp/connection';
-import { connectAcp, promptOf, type Quirks } from '../acp/protocol';
+import { promptOf, type Quirks } from '../acp/protocol';
 import type { Grants, Route } from '../agent';
 import { contentText } from '../content';
 import type { Turns } from '../turns';
+import { LeaderClient } from './leaderClient';
 
 const FIRST_RETRY_MS = 30;
 const LAST_RETRY_MS = 1000;
 const REFUSAL_MS = 2000;
 /** A conversation is listed before its set-up has ended, and a load is followed by a burst of news. */
 const SETTLE_MS = 300;
-const REPLAY_MS = 1500;
 const INTERJECT = { method: '_x.ai/interject', field: 'text' };
 
 export const QUIRKS: Quirks = {
@@ -46,8 +43,9 @@ function againIfSuperseded(error: unknown): false {
 /** A second client of the process that runs Grok's turns. It hears all that the interface does, and answers no dialog. */
 export class LeaderRoute implements Route {
   readonly canSteer = true;
-  private acp: AcpConnection | undefined;
+  private client: LeaderClient | undefined;
   private isLoaded = false;
+  private isInterrupted = false;
   private reply = '';
   /** A prompt that the leader has not echoed yet. */
   private unheard: Delivery | undefined;
@@ -62,27 +60,16 @@ export class LeaderRoute implements Route {
   /** The interface starts the leader, perhaps only after a dialog. */
   async join(): Promise<void> {
     const { launch, grants, turns } = this;
-    const {
-      command: [program, ...leading],
-      cwd,
-      env,
-    } = launch;
     await retry(() => existsSync(grants.socket));
-    const child = spawn(program, [...leading, 'agent', '--leader', '--leader-socket', grants.socket, 'stdio'], {
-      cwd,
-      env,
-      stdio: ['pipe', 'pipe', 'ignore'],
-    });
-    child.on('error', () => turns.lost()).on('close', () => turns.lost());
-    child.stdin.on('error', () => undefined); // `close` follows
-    const acp = connectAcp(grants, {
-      write: (message) => child.stdin.write(`${JSON.stringify(message)}\n`),
-      onNotification: (method, params) => this.take(method, params),
-      onRequest: () => new Promise(() => undefined),
-    });
-    readLines(child.stdout, (line) => acp.take(asObject(parseJson(line))));
-    await acp.initialize();
-    this.acp = acp;
+    const client = new LeaderClient(
+      launch,
+      grants,
+      (method, params) => this.take(method, params),
+      () => turns.lost(),
+    );
+    client.reconnected.subscribe(() => void this.catchUp().catch(() => turns.lost()));
+    await client.initialize();
+    this.client = client;
     // A load that came before the interface's own would start the conversation a second time.
     const isResident = async (): Promise<boolean> => (await this.listed())?.resident === true;
     await retry(isResident);
@@ -92,52 +79,50 @@ export class LeaderRoute implements Route {
     // Given as options, the interface of a leader would save these as the user's defaults.
     for (const [configId, value] of Object.entries({ model: launch.model, reasoning_effort: launch.effort }))
       if (value !== null)
-        await acp.request('session/set_config_option', { sessionId: this.sessionId, configId, value });
+        await client.request('session/set_config_option', { sessionId: this.sessionId, configId, value });
     turns.ready({ id: this.sessionId, path: null });
   }
 
   async hand(delivery: Delivery): Promise<void> {
-    const { acp, sessionId } = this;
-    if (!acp) throw new Error("Grok Build's leader does not answer");
+    const { client, sessionId } = this;
+    if (!client) throw new Error("Grok Build's leader does not answer");
     if (delivery.steer && this.turns.isWorking && delivery.images.length === 0)
-      await acp.request(INTERJECT.method, { sessionId, [INTERJECT.field]: wholeText(delivery) });
+      await client.request(INTERJECT.method, { sessionId, [INTERJECT.field]: wholeText(delivery) });
     else await this.prompt(delivery);
   }
 
   interrupt(): void {
-    void this.acp?.notify('session/cancel', { sessionId: this.sessionId });
+    this.isInterrupted = true;
+    this.client?.notify('session/cancel', { sessionId: this.sessionId });
   }
 
   /** Only a refusal comes at once. The answer comes with the end of the turn, of which we hear anyway. */
   private async prompt(delivery: Delivery): Promise<void> {
     this.unheard = delivery;
-    const asked = this.acp?.request('session/prompt', promptOf(this.sessionId, delivery, QUIRKS));
-    await Promise.race([
-      asked?.finally(() => this.unheard === delivery && (this.unheard = undefined)),
-      sleep(REFUSAL_MS),
-    ]);
+    // One that is neither in the replayed conversation nor in a running turn has not arrived.
+    const isUnheard = (): boolean => this.unheard === delivery;
+    const isLost = async (): Promise<boolean> =>
+      isUnheard() && (await this.listed())?.activity === 'idle' && isUnheard();
+    const asked = this.client?.request('session/prompt', promptOf(this.sessionId, delivery, QUIRKS), isLost);
+    await Promise.race([asked?.finally(() => isUnheard() && (this.unheard = undefined)), sleep(REFUSAL_MS)]);
   }
 
   private async listed(): Promise<JsonObject | undefined> {
-    const { sessions } = asObject(asObject(await this.acp?.request('_x.ai/sessions/list', {})).result);
+    const { sessions } = asObject(asObject(await this.client?.request('_x.ai/sessions/list', {})).result);
     return asObjects(sessions).find(({ sessionId }) => sessionId === this.sessionId);
   }
 
-  /**
-   * Grok's client at times loses its leader, and what it was sending. It then replays the conversation,
-   * so a prompt that is in neither that nor a running turn has not arrived.
-   */
-  private async repeatLostPrompt(): Promise<void> {
-    const { unheard } = this;
-    if (!unheard) return;
-    await sleep(REPLAY_MS);
-    if ((await this.listed())?.activity === 'idle' && this.unheard === unheard) await this.prompt(unheard);
+  /** While the client was away, an interrupt of ours or the end of the turn may have gone unheard. */
+  private async catchUp(): Promise<void> {
+    if (!this.turns.isWorking) return;
+    if (this.isInterrupted) this.interrupt();
+    this.takeActivity((await this.listed()) ?? {});
   }
 
   /** What comes before the answer is history. */
   private async load(): Promise<void> {
     this.isLoaded = false;
-    await this.acp?.request('session/load', { sessionId: this.sessionId, cwd: this.launch.cwd, mcpServers: [] });
+    await this.client?.request('session/load', { sessionId: this.sessionId, cwd: this.launch.cwd, mcpServers: [] });
     this.isLoaded = true;
   }
 
@@ -146,8 +131,6 @@ export class LeaderRoute implements Route {
     if (method === '_x.ai/sessions/changed')
       return asObjects(params.upserted).forEach((each) => this.takeActivity(each));
     if (params.sessionId !== this.sessionId || !this.isLoaded) return;
-    // A failure here leaves the message without its receipt, which is reported.
-    if (method === 'x.ai/leader_reconnected') return void this.repeatLostPrompt().catch(() => undefined);
     const { sessionUpdate: kind, content, tool_call_id: call, kind: dialog } = asObject(params.update);
     const prompt =
       method === '_x.ai/session/interjection'
@@ -158,7 +141,7 @@ export class LeaderRoute implements Route {
     const isReplay = asObject(params._meta).isReplay === true;
     const isOurs = prompt !== undefined && this.unheard && prompt.includes(wholeText(this.unheard).trim());
     if (isReplay && !isOurs) return;
-    if (prompt !== undefined) this.unheard = undefined;
+    if (prompt !== undefined) [this.unheard, this.isInterrupted] = [undefined, false];
     if (prompt !== undefined || kind === 'tool_call') this.reply = '';
     if (prompt !== undefined) turns.prompted(prompt);
     if (kind === 'agent_message_chunk') this.reply += contentText([content]);
@@ -173,9 +156,10 @@ export class LeaderRoute implements Route {
   /** After `/new` or `/resume`, the first that we hear of the other conversation is that it works. */
   private takeActivity({ sessionId, activity }: JsonObject): void {
     const { turns } = this;
-    if (sessionId === this.sessionId) return activity === 'idle' ? turns.ended('finished', this.reply) : undefined;
+    const ending = this.isInterrupted ? 'interrupted' : 'finished';
+    if (sessionId === this.sessionId) return activity === 'idle' ? turns.ended(ending, this.reply) : undefined;
     if (activity !== 'working' || turns.isWorking || !this.isLoaded) return;
-    this.sessionId = String(sessionId);
+    [this.sessionId, this.isInterrupted] = [String(sessionId), false];
     turns.prompted('', { id: this.sessionId, path: null });
     this.load().catch(() => turns.lost());
   }

@@ -62,7 +62,11 @@ export class RunnerFeed implements Disposable {
   private async link(socket: string): Promise<void> {
     let link: RunnerLink;
     try {
-      link = await loadSchemas().linkToRunner(socket, (message) => this.current?.link === link && this.take(message));
+      link = await loadSchemas().linkToRunner(
+        this.connection.paths,
+        socket,
+        (message) => this.current?.link === link && this.take(message),
+      );
     } catch (error) {
       // It is about to listen, or it has died and the server is about to say so.
       if (isNobodyListening(error)) return this.relinkSoon();
