@@ -1,6 +1,7 @@
 import type { Change } from '../agents/reader';
 import { maskCredentials } from '../platform/credentials';
 import { oneLine } from '../platform/plainText';
+import { withoutReminder } from '../protocol/heading';
 import type { Sender } from '../protocol/mail';
 import { UNREAD, type Conversation } from './conversations';
 import { MAX_MESSAGES, messageId } from './messageIds';
@@ -54,8 +55,9 @@ export class Revision {
     switch (change.kind) {
       case 'message': {
         const { role } = change;
-        const signed = role === 'user' ? this.attribute(change.text) : undefined;
-        const text = signed?.text ?? change.text;
+        const said = role === 'user' ? withoutReminder(change.text) : change.text;
+        const signed = role === 'user' ? this.attribute(said) : undefined;
+        const text = signed?.text ?? said;
         if (role === 'user') conversation.opening ??= nameFrom(text) || null;
         return this.add(change, { role, tool: null, text: withoutImages(text), result: null, from: signed?.from });
       }

@@ -35,6 +35,8 @@ export type QueuedMessage = z.infer<typeof QueuedMessage>;
 export const Delivery = z.object({
   id: z.string(),
   text: z.string(),
+  /** A line that the runner adds, for an agent that it cannot remind in any other way. */
+  reminder: z.optional(z.string()),
   /** A line for the agent that names the sender. */
   heading: z.optional(z.string()),
   from: z.optional(Sender),
@@ -58,5 +60,5 @@ export const Outcome = z.discriminatedUnion('state', [
 ]);
 export type Outcome = z.infer<typeof Outcome>;
 
-export const wholeText = ({ heading, text }: Pick<Delivery, 'heading' | 'text'>): string =>
-  heading ? `${heading}\n${text}` : text;
+export const wholeText = ({ reminder, heading, text }: Pick<Delivery, 'reminder' | 'heading' | 'text'>): string =>
+  [reminder ?? [], heading ?? [], text].flat().join('\n');

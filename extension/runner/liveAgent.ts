@@ -4,7 +4,8 @@ import { errorMessage } from '../platform/failures';
 import type { JsonObject } from '../platform/json';
 import { killTree } from '../platform/killTree';
 import { findProcess, type ProcessId } from '../platform/processes';
-import { TASK_ID, type Delivery } from '../protocol/mail';
+import { reminderLine } from '../protocol/heading';
+import { TASK_ID, wholeText, type Delivery } from '../protocol/mail';
 import type { Launch } from '../protocol/runner';
 import type { State } from '../protocol/session';
 import { launchMark, survivorsText } from '../protocol/variables';
@@ -56,7 +57,13 @@ export abstract class LiveAgent {
 
   /** False if it cannot take the message now. */
   offer(delivery: Delivery): boolean {
-    return this.courier.has(delivery.id) || (!this.ending && this.courier.offer(delivery));
+    if (this.courier.has(delivery.id)) return true;
+    // Hooks carry the notes where there are any. An agent's own command must stay at the start of its message.
+    const carriesNotes = this.notes.size > 0 && !this.driver.readHook && !/^\s*[/!]/.test(wholeText(delivery));
+    const reminder = carriesNotes ? reminderLine([...this.notes.values()]) : undefined;
+    if (this.ending || !this.courier.offer({ ...delivery, reminder })) return false;
+    if (carriesNotes) this.notes.clear();
+    return true;
   }
 
   /** An agent that is put to any of these uses is not idle. */

@@ -11,7 +11,7 @@ import { errorMessage } from '../platform/failures';
 import type { Paths } from '../platform/paths';
 import { oneLine } from '../platform/plainText';
 import * as errors from '../protocol/errors';
-import { splitHeading } from '../protocol/heading';
+import { passesForOurs } from '../protocol/heading';
 import { MAX_PROMPT_BYTES } from '../protocol/mail';
 import type { Appearance, Launch } from '../protocol/runner';
 import type { View } from '../protocol/session';
@@ -134,7 +134,7 @@ export class Launcher {
     const driver = driverNamed(wish.agent ?? parent?.agent ?? drivers[0].name, settings.current);
     if (task !== undefined && Buffer.byteLength(task) > MAX_PROMPT_BYTES) throw errors.taskTooLong(MAX_PROMPT_BYTES);
     if (task?.includes('\0')) throw errors.notText('The task');
-    if (splitHeading(task ?? '')) throw errors.forgedHeading();
+    if (passesForOurs(task ?? '')) throw errors.forgedHeading();
     if (parent) checkMayHaveChild(sessions, settings.current, parent.id, 'agent');
     const configured = settings.current.agents[driver.name];
     // We know nothing of the terminal of an agent that the user has added.

@@ -1,7 +1,6 @@
 import assert from 'node:assert/strict';
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { linkToRunner } from '../../extension/protocol/runnerLink';
 import { followChat } from '../support/chat';
 import { connectMcp } from '../support/mcp';
 import { eventually, until } from '../support/until';
@@ -79,20 +78,15 @@ for (const agent of ['claude', 'codex'])
 
     test('a reminder rides with the next turn or the running one, and starts none', async () => {
       const { id, say } = await start(agent === 'claude' ? 'terminal' : 'chat');
-      const link = await linkToRunner(
-        t.world.paths,
-        (await t.world.call('sessions.peek', { session: id })).socket,
-        () => undefined,
-      );
-      t.world.onClose(() => link.close());
+      const note = (job, text) => t.world.toRunner(id, { type: 'note', id: job, text });
       const timesSeen = (text) => JSON.stringify(t.world.model.requests.at(-1).body).split(text).length - 1;
-      link.send({ type: 'note', id: 'a', text: 'first reminder' });
-      link.send({ type: 'note', id: 'b', text: 'withdrawn reminder' });
-      link.send({ type: 'note', id: 'b', text: null });
+      await note('a', 'first reminder');
+      await note('b', 'withdrawn reminder');
+      await note('b', null);
       const running = say('run: sleep 2');
       await until('the call', () => t.world.model.requests.length === 2);
       assert.deepEqual([timesSeen('first reminder'), timesSeen('withdrawn reminder')], [1, 0]);
-      link.send({ type: 'note', id: 'a', text: 'second reminder' });
+      await note('a', 'second reminder');
       await running;
       assert.deepEqual(
         [timesSeen('first reminder'), timesSeen('second reminder'), t.world.model.requests.length],

@@ -150,7 +150,7 @@ suite('agents of several kinds', () => {
     await shell.reaches(id, { state: 'waiting' });
     await shell.json('vtell', [id, 'hold: second']);
     await until('the held turn', () => world.model.isHolding('second'));
-    await world.interrupt(id);
+    await world.toRunner(id, { type: 'interrupt' });
     await shell.reaches(id, { state: 'waiting', reason: 'interrupted' });
 
     assert.deepEqual(readFileSync(log, 'utf8').trim().split('\n'), [

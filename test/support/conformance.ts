@@ -113,6 +113,17 @@ export function conforms(
       assert.ok(asked('the steering one') > 0 && asked('the steering one') < asked('the queued one'));
     });
 
+    test('is reminded of a job with its next turn, and the reminder stays out of the conversation', async () => {
+      const { world, shell } = t;
+      await world.toRunner(id, { type: 'note', id: 'job', text: 'The kettle is still on.' });
+      await shell.json('vtell', [id, '--wait', 'after the note']);
+      assert.ok(world.model.requests.some(({ body }) => JSON.stringify(body).includes('The kettle')));
+      await shell.answer(id, /after the note/);
+      const said = (await shell.json('vrefer', [id])).messages.filter(({ role }) => role === 'user');
+      assert.deepEqual([said.at(-1).text, said.at(-1).from.id], ['after the note', shell.id]);
+      await idle();
+    });
+
     test('is asking until a person approves, and no message answers for them', async () => {
       const { world, shell } = t;
       const file = writeFile(join(world.project, 'doomed'), '');
@@ -140,7 +151,7 @@ export function conforms(
       await holding('interrupted');
       await shell.reaches(id, { state: 'working' });
       if (terminal) await terminal.shows('Holding interrupted');
-      await world.interrupt(id);
+      await world.toRunner(id, { type: 'interrupt' });
       await shell.reaches(id, { state: 'waiting', reason: 'interrupted' });
       await tell('fail: now');
       assert.match((await shell.reaches(id, { state: 'waiting', reason: 'api-error' })).detail, /scripted failure/);

@@ -21,7 +21,7 @@ const PIECES = [
 const withoutWrapping = (prompt) =>
   prompt
     .replace(/^Another Claude session sent a message[^\n]*\n([^]*)\n\nThis came from another[^]*$/, '$1')
-    .replace(/^\[Vela message [^\n]*\n/, '');
+    .replace(/^(\[Vela (message|reminder)[^\n]*\n)+/, '');
 
 /**
  * A model on loopback that does what its prompt says:

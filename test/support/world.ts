@@ -211,15 +211,12 @@ export class World {
     return withVariable(await listProcesses(), `TEST_WORLD=${this.folder}`);
   }
 
-  /** Ends the session's turn, through its runner. */
-  async interrupt(session) {
-    const link = await linkToRunner(
-      this.paths,
-      (await this.call('sessions.peek', { session })).socket,
-      () => undefined,
-    );
-    this.onClose(() => link.close());
-    link.send({ type: 'interrupt' });
+  /** Returns once the session's runner has read these, which its answer to a last question shows. */
+  async toRunner(session, ...messages) {
+    const { socket } = await this.call('sessions.peek', { session });
+    const link = await linkToRunner(this.paths, socket, ({ type }) => type === 'environment' && link.close());
+    for (const message of [...messages, { type: 'environment' }]) link.send(message);
+    await link.closed;
   }
 
   async serverPid() {
