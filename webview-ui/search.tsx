@@ -144,6 +144,11 @@ function Search(): JSX.Element {
         </button>
       )}
       {found && searchNotes(found).map((note) => <div class="note quiet">{note}</div>)}
+      {found && query.everywhere && !found.isAllImported && (
+        <button class="note link" onClick={() => send({ type: 'import', query })}>
+          Import and search all other projects
+        </button>
+      )}
     </div>
   );
 }

@@ -11,6 +11,12 @@ import { loadPage, tabIcon } from './webviewPage';
 
 const START_MS = 3_600_000;
 
+/** A form that the user has opened asks for nobody's approval. */
+const titleOf = (cards: Approval[]): string =>
+  cards.every(({ callerName, subject }) => callerName === null && subject.kind === 'spawn')
+    ? 'New Session'
+    : 'Approvals';
+
 /** The cards that wait for a person, in a tab beside their work. It comes without taking the keyboard, and goes with the last card. */
 export class ApprovalsPanel implements vscode.Disposable {
   private tab: vscode.WebviewPanel | undefined;
@@ -38,7 +44,7 @@ export class ApprovalsPanel implements vscode.Disposable {
     const viewColumn = hasEditors && preserveFocus ? vscode.ViewColumn.Beside : vscode.ViewColumn.Active;
     const tab = vscode.window.createWebviewPanel(
       'vela.approvals',
-      'Approvals',
+      titleOf(this.model.approvals),
       { viewColumn, preserveFocus },
       { retainContextWhenHidden: true },
     );
@@ -78,6 +84,7 @@ export class ApprovalsPanel implements vscode.Disposable {
   private post(): void {
     const { model, opened } = this;
     const message: ToApprovals = { approvals: model.approvals, agents: agentChoices(model), opened };
+    if (this.tab) this.tab.title = titleOf(model.approvals);
     void this.tab?.webview.postMessage(message);
   }
 

@@ -16,10 +16,12 @@ const resolveEnvironment = (): Promise<Environment> =>
     return definedVariables(process.env);
   });
 
+export const lastEnvironment = (): Promise<Environment> => (latest ??= resolveEnvironment());
+
 /** The environment of the user's shell. Asking a shell is slow, so each launch uses the last answer and asks anew. */
 export async function userEnvironment(): Promise<Environment> {
   const isFirst = latest === undefined;
-  const env = await (latest ??= resolveEnvironment());
+  const env = await lastEnvironment();
   if (!isFirst) void loginEnvironment().then((fresh) => (latest = Promise.resolve(fresh)), forgetEnvironment);
   // The editor itself may have been started from inside a session.
   return Object.fromEntries(Object.entries(env).filter(([name]) => !/^VELA_(SESSION|TOKEN|TERMINAL)$/.test(name)));
@@ -29,8 +31,10 @@ export function forgetEnvironment(): void {
   latest = undefined;
 }
 
-export async function launchContext(cwd: string): Promise<{ origin: Origin; appearance: Appearance }> {
-  const { kind } = vscode.window.activeColorTheme;
-  const light = kind === vscode.ColorThemeKind.Light || kind === vscode.ColorThemeKind.HighContrastLight;
-  return { origin: { cwd, env: await userEnvironment() }, appearance: { light } };
-}
+export const hasLightTheme = (): boolean =>
+  [vscode.ColorThemeKind.Light, vscode.ColorThemeKind.HighContrastLight].includes(vscode.window.activeColorTheme.kind);
+
+export const launchContext = async (cwd: string): Promise<{ origin: Origin; appearance: Appearance }> => ({
+  origin: { cwd, env: await userEnvironment() },
+  appearance: { light: hasLightTheme() },
+});

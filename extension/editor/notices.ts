@@ -7,6 +7,10 @@ export const inertNotice = (text: string): string => text.replaceAll('](', '] ('
 /** Quick picks and the status bar draw `$(name)` as an icon. */
 export const inertLabel = (text: string): string => text.replaceAll('$(', '\\$(');
 
+/** With no button, VS Code would cut it to one line, and so cut off the next step. */
 export function showFailure(error: unknown): void {
-  void vscode.window.showErrorMessage(inertNotice(errorMessage(error)));
+  const message = errorMessage(error);
+  void vscode.window
+    .showErrorMessage(inertNotice(message), 'Copy')
+    .then((isChosen) => isChosen && vscode.env.clipboard.writeText(message));
 }

@@ -5,6 +5,8 @@ import { asObject } from '../platform/json';
 import type { SessionStatus, View } from '../protocol/session';
 import { shortId, statistics } from '../protocol/wording';
 import { stateIcon, stateText } from './appearance';
+import type { Connection } from './connection';
+import { lastEnvironment } from './launchContext';
 import { inertLabel } from './notices';
 import type { SessionModel } from './sessionModel';
 import { isProjectHere } from './sessionsView';
@@ -67,27 +69,40 @@ export async function pickOne<T>(
   return (await vscode.window.showQuickPick(items, { title, matchOnDescription: true }))?.choice;
 }
 
-/** An agent's name, or null for a plain shell. */
-export async function pickAgent(model: SessionModel, view?: View): Promise<string | null | undefined> {
-  const items = [
-    ...agentChoices(model).map(({ name, title }) => ({ agent: name, label: `$(sparkle) ${inertLabel(title)}` })),
-    ...(view
-      ? []
-      : [
-          { agent: null, label: '$(terminal) Shell', description: 'a plain terminal with the session commands' },
-          {
-            agent: IN_A_WORKTREE,
-            label: '$(git-branch) In a New Worktree…',
-            description: 'an agent on a branch and in a folder of its own',
-          },
-        ]),
-  ];
-  return (
-    await vscode.window.showQuickPick(items, {
-      title: view ? 'New Chat' : 'New Session',
-      placeHolder: 'Choose an agent',
-    })
-  )?.agent;
+const WITHOUT_AGENT = [
+  { agent: null, label: '$(terminal) Shell', description: 'a plain terminal with the session commands' },
+  {
+    agent: IN_A_WORKTREE,
+    label: '$(git-branch) In a New Worktree…',
+    description: 'an agent on a branch and in a folder of its own',
+  },
+];
+
+/** An agent's name, or null for a plain shell. One that is not installed comes last; starting it says how to get it. */
+export async function pickAgent(
+  model: SessionModel,
+  connection: Connection,
+  view?: View,
+): Promise<string | null | undefined> {
+  async function listItems(): Promise<(vscode.QuickPickItem & { agent?: string | null })[]> {
+    const agents = agentChoices(model);
+    const { missing } = await connection.call('agents.missing', {
+      names: agents.map(({ name }) => name),
+      env: await lastEnvironment(),
+    });
+    const itemsOf = (areMissing: boolean, icon: string): { agent: string; label: string }[] =>
+      agents
+        .filter(({ name }) => missing.includes(name) === areMissing)
+        .map(({ name, title }) => ({ agent: name, label: `$(${icon}) ${inertLabel(title)}` }));
+    return [
+      ...itemsOf(false, 'sparkle'),
+      ...(view ? [] : WITHOUT_AGENT),
+      { label: 'not installed', kind: vscode.QuickPickItemKind.Separator },
+      ...itemsOf(true, 'cloud-download'),
+    ];
+  }
+  const options = { title: view ? 'New Chat' : 'New Session', placeHolder: 'Choose an agent' };
+  return (await vscode.window.showQuickPick(listItems(), options))?.agent;
 }
 
 /** The project that was clicked in the tree, or else one that the user picks. */

@@ -57,6 +57,8 @@ export function provideSearch(
 
   function take(message: FromSearch): void {
     if (message.type === 'search') return void search(message.query);
+    if (message.type === 'import')
+      return void vscode.commands.executeCommand('vela.importHistory').then(() => search(message.query));
     if (message.type === 'open') return panels.show(message.session, message.hit);
     isListening = true;
     if (wantsFocus) void focus();

@@ -14,6 +14,7 @@ import { jobItem, scheduleItem, taskIcon, taskItem, taskText, worktreeItem } fro
 
 const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
 const MORE = 'more ';
+const START = 'start ';
 /** It has no arguments, because VS Code drops a click on a command that has some if the row has just been refreshed. */
 const ACTIVATE = { command: 'vela.activateRow', title: 'Open' };
 const REFRESH = { lookMs: 20, limitMs: 10_000 };
@@ -55,7 +56,15 @@ export class SessionsView implements vscode.TreeDataProvider<string>, vscode.Dis
   getChildren(node?: string): string[] {
     if (node === undefined) return this.layout.roots;
     const children = this.layout.children.get(node) ?? [];
-    const shown = this.layout.groups.get(node)?.kind === 'project' ? Infinity : (this.pages.get(node) ?? 1) * PAGE_SIZE;
+    const group = this.layout.groups.get(node);
+    // With only a history there is no welcome view, and the buttons show only under the mouse.
+    if (
+      group?.kind === 'project' &&
+      isProjectHere(group.project) &&
+      children.every((child) => this.layout.groups.has(child))
+    )
+      return [START + node, ...children];
+    const shown = group?.kind === 'project' ? Infinity : (this.pages.get(node) ?? 1) * PAGE_SIZE;
     return children.length > shown ? [...children.slice(0, shown), MORE + node] : children;
   }
 
@@ -69,6 +78,8 @@ export class SessionsView implements vscode.TreeDataProvider<string>, vscode.Dis
     const [job, task, worktree] = [this.model.job(node)?.job, this.model.task(node), this.model.worktreeOf(node)];
     const item = job ? jobItem(job) : task ? taskItem(task) : worktree && worktreeItem(worktree);
     if (item) return { ...item, command: task ? undefined : ACTIVATE };
+    if (node.startsWith(START))
+      return { label: 'New Session…', iconPath: new vscode.ThemeIcon('add'), command: ACTIVATE };
     return { label: 'Show more…', iconPath: new vscode.ThemeIcon('ellipsis'), command: ACTIVATE };
   }
 
@@ -101,6 +112,8 @@ export class SessionsView implements vscode.TreeDataProvider<string>, vscode.Dis
   }
 
   private activate(node: string | undefined): void {
+    if (node?.startsWith(START))
+      return void vscode.commands.executeCommand('vela.newSession', node.slice(START.length));
     const worktree = this.model.worktrees.find(({ id }) => id === node);
     if (worktree && worktree.state !== 'ready') return;
     const command = this.model.job(node) ? 'vela.showJobLog' : worktree ? 'vela.showChanges' : 'vela.openSession';

@@ -6,6 +6,7 @@ import type { WindowState } from '../protocol/window';
 import type { AgentTabs } from './agentTabs';
 import type { Connection } from './connection';
 import type { ConversationPanels } from './conversationPanels';
+import { hasLightTheme } from './launchContext';
 import { loadSchemas } from './loadSchemas';
 import { showFailure } from './notices';
 import type { SessionModel } from './sessionModel';
@@ -56,6 +57,7 @@ export function reportWindow(connection: Connection, { tabs, panels, model }: Sh
     workspace: vscode.workspace.workspaceFile?.toString() ?? workspaceFolders().join('\n'),
     folders: workspaceFolders(),
     focused: vscode.window.state.focused,
+    hasLightTheme: hasLightTheme(),
     terminals: vscode.window.terminals.flatMap((terminal) => {
       const pid = pids.get(terminal);
       return pid ? [{ pid, name: terminal.name }] : [];
@@ -97,6 +99,7 @@ export function reportWindow(connection: Connection, { tabs, panels, model }: Sh
     vscode.window.onDidOpenTerminal(learnPid),
     vscode.window.onDidCloseTerminal((terminal) => pids.has(terminal) && send()),
     vscode.window.onDidChangeWindowState(send),
+    vscode.window.onDidChangeActiveColorTheme(send),
     vscode.workspace.onDidChangeWorkspaceFolders(send),
     vscode.workspace.onDidChangeWorkspaceFolders(configure),
     vscode.window.tabGroups.onDidChangeTabs(send),

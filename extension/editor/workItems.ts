@@ -47,7 +47,7 @@ export const taskItem = (task: TaskStatus): vscode.TreeItem => ({
 export function worktreeText({ state, changedFiles, overlaps }: Worktree): string {
   if (state !== 'ready') return { making: 'being made', 'setting-up': 'being set up', removed: 'deleted' }[state];
   const changes =
-    changedFiles === null ? '' : changedFiles === 0 ? 'no changes' : `${plural(changedFiles, 'file')} changed`;
+    changedFiles === null ? '' : changedFiles === 0 ? 'nothing to merge' : `${plural(changedFiles, 'file')} changed`;
   return overlaps.length > 0 ? `${changes} · overlaps ${overlaps.map(({ branch }) => branch).join(', ')}` : changes;
 }
 

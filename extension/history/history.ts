@@ -65,6 +65,10 @@ export class History implements Disposable {
     return this.scope.includes(place);
   }
 
+  get followsAll(): boolean {
+    return this.scope.includesAll;
+  }
+
   /** A server that has just started gets a moment to look, so that a script's first search is not behind. */
   async caughtUp(): Promise<void> {
     while (this.backlog > 0 && Date.now() < this.startedAt + FIRST_LOOK_MS) await sleep(CAUGHT_UP_POLL_MS);

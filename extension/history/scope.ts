@@ -37,6 +37,10 @@ export class Scope {
     return this.saved.homes;
   }
 
+  get includesAll(): boolean {
+    return this.saved.all;
+  }
+
   /** Notes where the agents keep their history in this environment. */
   addHomes(env: Environment): void {
     const homes = readers.flatMap((reader) =>

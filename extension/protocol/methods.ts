@@ -30,6 +30,11 @@ export const methods = {
     params: z.object({ folder: z.string(), worktree: ProjectWorktreeSettings }),
     result: nothing,
   },
+  /** Those of the named agents that cannot be found in this environment. */
+  'agents.missing': {
+    params: z.object({ names: z.array(z.string()), env: Variables }),
+    result: z.object({ missing: z.array(z.string()) }),
+  },
   'sessions.create': {
     params: z.object({
       id: RequestId,
@@ -52,7 +57,7 @@ export const methods = {
   'sessions.search': {
     /** With no folders, every project. */
     params: z.object({ query: z.string(), folders: z.array(z.string()), archived: z.boolean(), limit: z.int() }),
-    result: SearchResults,
+    result: z.extend(SearchResults, { isAllImported: z.boolean() }),
   },
   /** Makes a session of an agent that was typed into a terminal. Null if that is no interactive use of it. */
   'sessions.host': {

@@ -93,6 +93,7 @@ export type SearchQuery = z.infer<typeof SearchQuery>;
 
 export const FromSearch = z.discriminatedUnion('type', [
   z.object({ type: z.literal('ready') }),
+  z.object({ type: z.literal('import'), query: SearchQuery }),
   z.object({ type: z.literal('search'), query: SearchQuery }),
   z.object({
     type: z.literal('open'),
@@ -103,7 +104,9 @@ export const FromSearch = z.discriminatedUnion('type', [
 export type FromSearch = z.infer<typeof FromSearch>;
 
 export type ToSearch =
-  { type: 'focus' } | { type: 'found'; found: SearchResults } | { type: 'problem'; message: string };
+  | { type: 'focus' }
+  | { type: 'found'; found: SearchResults & { isAllImported: boolean } }
+  | { type: 'problem'; message: string };
 
 export const FromApprovals = z.discriminatedUnion('type', [
   z.object({ type: z.literal('ready') }),

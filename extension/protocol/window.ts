@@ -14,6 +14,7 @@ export const WindowState = z.object({
   workspace: z.string(),
   folders: z.array(z.string()),
   focused: z.boolean(),
+  hasLightTheme: z.boolean(),
   terminals: z.array(z.object({ pid: z.int(), name: z.string() })),
   /** Sessions that have a tab. */
   tabs: z.array(z.string()),

@@ -1,5 +1,6 @@
 import { realpath } from 'node:fs/promises';
-import { drivers } from '../agents';
+import { driverOf, drivers } from '../agents';
+import { findAgent } from '../agents/find';
 import type { Host } from '../commands/host';
 import { readSession } from '../commands/readSession';
 import { outputText } from '../jobs/outputText';
@@ -64,6 +65,16 @@ export const handlers: Handlers = {
     // A workspace may list a folder that has gone.
     setups.configure(await projectOf(await realpath(folder).catch(ifMissing(folder))), worktree);
     return {};
+  },
+
+  async 'agents.missing'({ names, env }, { settings }) {
+    const missing: string[] = [];
+    for (const name of names) {
+      const driver = driverOf(name);
+      if (driver)
+        await findAgent(driver, settings.current.agents[name]?.executable, env).catch(() => missing.push(name));
+    }
+    return { missing };
   },
 
   async 'sessions.create'({ id, origin, appearance, ...wish }, host) {
@@ -203,9 +214,10 @@ export const handlers: Handlers = {
   'sessions.read': ({ session, from, to }, host) =>
     readSession(host, host.catalogue.resolve(session), { range: { from, to }, tools: true, masked: false }),
 
-  async 'sessions.search'({ query, folders, archived, limit }, { search }) {
+  async 'sessions.search'({ query, folders, archived, limit }, { search, history }) {
     const projects = await Promise.all(folders.map(async (folder) => projectOf(await existingFolder(folder))));
-    return search.find({ query, limit, projects, archived: archived ? 'with' : 'without' });
+    const found = await search.find({ query, limit, projects, archived: archived ? 'with' : 'without' });
+    return { ...found, isAllImported: history.followsAll };
   },
 
   async 'history.open'({ folders, env }, { history }) {

@@ -25,6 +25,7 @@ import type { RunnerHost, SessionRecord, Sessions } from './sessions';
 import type { StoredSettings } from './settings';
 import { linkSshAgent, repairSshAgent } from './sshAgent';
 import type { Trust } from './trust';
+import type { Windows } from './windows';
 
 const AGENT_START_MS = RUNNER_START_MS + 30_000;
 
@@ -64,6 +65,7 @@ interface Parts {
   conversations: Conversations;
   indexer: Indexer;
   trust: Trust;
+  windows: Windows;
   /** What a worktree adds to the environment of the agents in it. */
   variablesAt(cwd: string): Environment;
   /** Throws for a worktree that is not ready. */
@@ -355,7 +357,11 @@ export class Launcher {
     const agent = session.agent ?? '';
     linkSshAgent(paths.sshAgentLink(launchId), choices.env.SSH_AUTH_SOCK);
     runners.start(host, {
-      ...{ launchId, agent, command, args, acp, cwd, model, effort, permissionMode, ...from, appearance },
+      ...{ launchId, agent, command, args, acp, cwd, model, effort, permissionMode, ...from },
+      // An agent asks for the terminal's colours as it starts, perhaps before any tab shows it.
+      appearance: appearance.size
+        ? appearance
+        : { light: appearance.light ?? this.parts.windows.hasLightTheme(session) },
       view: session.view,
       project: session.project,
       mcp: this.parts.settings.current.mcp.hostedAgents,

@@ -108,6 +108,11 @@ export class Windows {
     (focused ?? own)?.send({ type: 'notice', notice });
   }
 
+  /** Of the window in which the session would be opened. */
+  hasLightTheme(session: SessionRecord): boolean {
+    return this.windowOf(session)?.state.hasLightTheme ?? false;
+  }
+
   private take(window: Window, state: WindowState): void {
     window.state = { ...state, folders: state.folders.map(realFolder) };
     if (state.focused) window.focusedAt = Date.now();

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { followChat } from '../support/chat';
+import { puppetSettings } from '../support/puppet';
 import { eventually, until } from '../support/until';
 import { connectWindow } from '../support/window';
 import { useWorld, writeFile } from '../support/world';
@@ -47,6 +48,15 @@ suite('who needs a person', () => {
     t.world.model.release('away');
     await t.shell.reaches(id, { unread: true });
     await eventually(() => assert.equal(terminal.raw().split('\x1b]9;“hello there” has finished.\x07').length, 2));
+  });
+
+  test("an agent that no tab shows yet is told the colours of its window's theme", async () => {
+    const answer = join(t.world.folder, 'answer');
+    const ask = `stty raw -echo; printf '\\033]11;?\\007'; head -c 23 > ${answer}`;
+    await t.world.configure({ agents: puppetSettings(t.world, ask) });
+    await connectWindow(t.world, { folders: [t.world.project], hasLightTheme: true });
+    await t.shell.spawn('claude', 'hello');
+    await eventually(() => assert.equal(readFileSync(answer, 'utf8'), '\x1b]11;rgb:ffff/ffff/ffff'));
   });
 
   test('an idle agent is stopped unless it is shown, asks or has background work, and a message resumes it', async () => {

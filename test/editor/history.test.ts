@@ -79,7 +79,7 @@ suite('history in VS Code', function () {
   suiteTeardown(() => world.close());
 
   test("the open folder's conversations appear under History, with statistics and in pages", async () => {
-    await treeHas(/^project\n {2}History \(153 sessions, 10,304 messages, [\d.]+k tokens\)$/);
+    await treeHas(/^project\n {2}New Session…\n {2}History \(153 sessions, 10,304 messages, [\d.]+k tokens\)$/);
     await setHistoryOpen(true);
     await treeHas(/\n {4}Design the job queue \(2d ago · claude · 10,000 messages/);
     const endsWith = (pattern, timeoutMs?) =>
@@ -174,17 +174,37 @@ suite('history in VS Code', function () {
     await window.row('Trash').waitFor();
     await window.command('Vela: Erase Everything in the Trash Now…');
     await window.page.getByRole('button', { name: 'Erase', exact: true }).click();
-    await treeHas(/^project\n {2}History \(152 sessions[^\n]*$/);
+    await treeHas(/^project\n {2}New Session…\n {2}History \(152 sessions[^\n]*$/);
     await eventually(async () => assert.ok(!(await window.tabs()).includes('Move the cache off SQLite')));
   });
 
-  test('the other projects are imported from the palette, and a conversation is exported', async () => {
+  test('the other projects are imported from a search, and a conversation is exported', async () => {
     await setHistoryOpen(false);
-    await window.command('Vela: Import History of All Projects');
+    const search = await searchFor('Another project');
+    await search.getByRole('button', { name: 'Import and search all other projects' }).click();
+    await search.locator('h2', { hasText: 'Another project with SQLite' }).waitFor();
+    assert.equal(await search.getByRole('button', { name: 'Import and search' }).count(), 0);
     await window.notification(/15[34] conversations with/).waitFor();
     await treeHas(/^other$/m);
     await window.command('Vela: Export Session as Markdown…');
     await window.pickSession('Another project');
     await window.page.locator('.monaco-editor .view-line', { hasText: 'User' }).waitFor();
+  });
+
+  test('a project with only a history offers a new session, and agents that are not installed come last', async () => {
+    await window.command('Notifications: Clear All Notifications');
+    await window.row('New Session…').click();
+    await eventually(async () =>
+      assert.deepEqual(
+        (await window.page.locator('.quick-input-list-row:first-child .label-name').allTextContents())
+          .slice(0, 5)
+          .map((each) => each.trim()),
+        ['Claude Code', 'Codex', 'Shell', 'In a New Worktree…', 'OpenCode'],
+      ),
+    );
+    await window.screenshot('new session');
+    await window.pick('OpenCode');
+    await window.notification('npm install -g opencode').getByRole('button', { name: 'Copy' }).waitFor();
+    await window.screenshot('not installed');
   });
 });

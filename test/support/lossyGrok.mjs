@@ -1,4 +1,6 @@
 // The real Grok, whose client loses the first message of each kind on its way to the leader, and is hung up on.
+// Its first listing is lost without that.
+import { Buffer } from 'node:buffer';
 import { spawn } from 'node:child_process';
 import { appendFileSync } from 'node:fs';
 import { connect, createServer } from 'node:net';
@@ -16,12 +18,17 @@ if (args.includes('stdio')) {
     const hangUp = () => (client.destroy(), leader.destroy());
     for (const socket of [client, leader]) socket.on('error', hangUp).on('close', hangUp);
     leader.pipe(client);
-    client.on('data', (chunk) => {
+    let held = Buffer.alloc(0);
+    client.on('data', (piece) => {
+      // A message's length may come apart from it.
+      const chunk = (held = Buffer.concat([held, piece]));
+      if (chunk.length < 4 || chunk.length < 4 + chunk.readUInt32BE()) return;
+      held = Buffer.alloc(0);
       const method = /method\\":\\"([^\\]+)/.exec(chunk.toString())?.[1];
       if (!method || lost.has(method)) return leader.write(chunk);
       lost.add(method);
       appendFileSync(log, `${method}\n`);
-      hangUp();
+      if (!method.endsWith('/list')) hangUp();
     });
   }).listen(args[at]);
 }

@@ -12,6 +12,7 @@ export async function connectWindow(world: World, state = {}, timeoutMs = undefi
     workspace: 'w',
     folders: [],
     focused: false,
+    hasLightTheme: false,
     terminals: [],
     tabs: [],
     visible: [],

@@ -108,7 +108,7 @@ export class LeaderRoute implements Route {
   }
 
   private async listed(): Promise<JsonObject | undefined> {
-    const { sessions } = asObject(asObject(await this.client?.request('_x.ai/sessions/list', {})).result);
+    const { sessions } = asObject(asObject(await this.client?.query('_x.ai/sessions/list')).result);
     return asObjects(sessions).find(({ sessionId }) => sessionId === this.sessionId);
   }
 

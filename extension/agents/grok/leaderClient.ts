@@ -1,4 +1,5 @@
 import { spawn } from 'node:child_process';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { asObject, parseJson, type JsonObject } from '../../platform/json';
 import { readLines } from '../../platform/lines';
 import { Signal } from '../../platform/signal';
@@ -6,6 +7,8 @@ import type { Launch } from '../../protocol/runner';
 import type { AcpConnection } from '../acp/connection';
 import { connectAcp } from '../acp/protocol';
 import type { Grants } from '../agent';
+
+const SILENCE_MS = 3000;
 
 /**
  * ACP with Grok's leader, through Grok's own client. A busy leader at times misreads a message and hangs up.
@@ -36,7 +39,12 @@ export class LeaderClient {
   }
 
   initialize(): Promise<JsonObject> {
-    return this.untilAnswered(() => this.acp.initialize());
+    return this.persistently(() => this.acp.initialize());
+  }
+
+  /** A request that changes nothing. */
+  query(method: string): Promise<JsonObject> {
+    return this.persistently(() => this.acp.request(method, {}));
   }
 
   /** `isLost` is for a request that is answered long after it has taken effect. */
@@ -46,6 +54,16 @@ export class LeaderClient {
 
   notify(method: string, params: JsonObject): void {
     void this.acp.notify(method, params);
+  }
+
+  /** While the leader starts, a request at times gets no answer though nobody has hung up. */
+  private async persistently(ask: () => Promise<JsonObject>): Promise<JsonObject> {
+    const asked: Promise<JsonObject>[] = [];
+    for (;;) {
+      asked.push(this.untilAnswered(ask));
+      const answer = await Promise.race([...asked, sleep(SILENCE_MS)]);
+      if (answer) return answer;
+    }
   }
 
   private untilAnswered(ask: () => Promise<JsonObject>, isLost = () => Promise.resolve(true)): Promise<JsonObject> {

@@ -33,13 +33,11 @@ export function historyActions({ connection, model, panels }: Parts): Record<str
     const { conversations, messages, skipped } = loadSchemas().Imported.parse(result);
     const done = `${plural(conversations, 'conversation')} with ${plural(messages, 'message')} can be searched.`;
     if (skipped.length === 0) return void vscode.window.showInformationMessage(done);
-    if (
-      await vscode.window.showWarningMessage(
-        `${done} ${plural(skipped.length, 'transcript')} could not be read in full.`,
-        'Show Which',
-      )
-    )
-      await showText(skipped.map(({ path, problem }) => `${path}: ${problem}\n`).join(''), 'plaintext');
+    const list = skipped.map(({ path, problem }) => `${path}: ${problem}\n`).join('');
+    // Not awaited: the search view goes on once the import is over.
+    void vscode.window
+      .showWarningMessage(`${done} ${plural(skipped.length, 'transcript')} could not be read in full.`, 'Show Which')
+      .then((isChosen) => isChosen && showText(list, 'plaintext'));
   }
 
   return {

@@ -103,8 +103,8 @@ export function runningActions({
     model.all().some(({ parentId, live }) => live && parentId === id);
 
   return {
-    newSession: async (node) => newSession(await pickAgent(model), node),
-    newChatSession: async (node) => newSession(await pickAgent(model, 'chat'), node, 'chat'),
+    newSession: async (node) => newSession(await pickAgent(model, connection), node),
+    newChatSession: async (node) => newSession(await pickAgent(model, connection, 'chat'), node, 'chat'),
     nextSession,
     switchView: onSession(model, 'Switch Between Terminal and Chat', ({ resumable }) => resumable, switchView),
     resumeDelivery: onSession(
@@ -118,7 +118,7 @@ export function runningActions({
     newShellSession: (node) => newSession(null, node),
     openSession: async (node) =>
       model.all().length === 0
-        ? newSession(await pickAgent(model), node)
+        ? newSession(await pickAgent(model, connection), node)
         : onSession(model, 'Open Session', ({ deleted }) => !deleted, open)(node),
     resumeSession: onSession(model, 'Resume Session', ({ resumable, live }) => resumable && !live, resume),
     forkSession: onSession(model, 'Fork Session', ({ resumable, messages }) => resumable && messages > 0, fork),
