@@ -5,7 +5,8 @@ import { main, root } from './programs';
 import { condaProgram, installAgents, offline, prepareEditor } from './rig';
 import { buildVsix } from './vsix';
 
-const QUICK = ['{extension,cli,webview-ui}/**/*.test.ts', 'test/commands/*.test.ts'];
+const UNITS = '{extension,cli,webview-ui}/**/*.test.ts';
+const QUICK = [UNITS, 'test/commands/*.test.ts'];
 /** The longest first, so that neither of the pair is left to finish alone. */
 const OFFLINE = [
   ...['editor', 'agents', 'faults', 'history', 'portable'].map((folder) => `test/${folder}/*.test.ts`),
@@ -13,8 +14,11 @@ const OFFLINE = [
 ];
 /** These install the package as a user would, from the registry. */
 const ONLINE = ['test/install/*.test.ts'];
-/** The others script a POSIX shell. */
-const ON_WINDOWS = ['test/portable/*.test.ts'];
+/** The others script a POSIX shell, or start its programs. */
+const ON_WINDOWS = [
+  ...['test/portable/*.test.ts', 'test/history/{indexing,samples,searching}.test.ts', 'test/commands/windows.test.ts'],
+  ...[UNITS, '--ignore', 'extension/**/{desktopNotice,processes,systems}.test.ts'],
+];
 /** Most tests wait for an agent or a browser. More at once would starve them on two cores. */
 const IN_PAIRS = ['--parallel', '--jobs', '2'];
 const CHECKS = [
@@ -80,7 +84,7 @@ main(async () => {
     const editor = await prepareEditor();
     if (chosen.length > 0) await runMocha(offline(mocha(chosen)), editor);
     else if (process.platform === 'win32') {
-      console.log('NOT RUN: all but test/portable, since the other tests need a POSIX system.');
+      console.log('NOT RUN: the tests that need a POSIX system, which include most of those on real agents.');
       await Promise.all([runChecks(), runMocha(mocha(ON_WINDOWS), editor)]);
     } else {
       await Promise.all([runChecks(), runMocha(mocha(ONLINE)).then(runWithOtherPrograms)]);

@@ -5,6 +5,7 @@ import { createServer as createHttpServer } from 'node:http';
 import { connect, createServer } from 'node:net';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
+import { isWindows } from '../../test/support/system';
 import { scratchFolder } from '../../test/support/world';
 import { readLines } from '../platform/lines';
 import { Paths } from '../platform/paths';
@@ -12,7 +13,7 @@ import { post } from './post';
 import { linkToRunner } from './runnerLink';
 import { listenOn } from './sockets';
 
-// Windows' rules, over a socket in place of the pipe.
+// Windows' rules. Elsewhere a socket stands in for the pipe.
 suite('a pipe whose name anyone may take', () => {
   let folder, paths, address, listener;
   const ask = async () => {
@@ -24,7 +25,10 @@ suite('a pipe whose name anyone may take', () => {
     createHttpServer((request, response) => void text(request).then((body) => response.end(`${body}\n`)));
   setup(() => {
     folder = scratchFolder();
-    [paths, address] = [new Paths(join(folder, 'ours'), 'win32'), join(folder, 'pipe')];
+    [paths, address] = [
+      new Paths(join(folder, 'ours'), 'win32'),
+      isWindows ? new Paths(folder).serverSocket : join(folder, 'pipe'),
+    ];
   });
   teardown(() => (listener.close(), rmSync(folder, { recursive: true })));
 

@@ -7,7 +7,6 @@ const MINUTE_MS = 60_000;
 const utc = (time) => new Date(time).toISOString().slice(5, 16);
 
 suite('schedules on an injected clock', () => {
-  const file = useStoreFile();
   const zone = process.env.TZ;
   let now, parts, schedules: Schedules, isAlive, starts: string[];
 
@@ -64,6 +63,8 @@ suite('schedules on an injected clock', () => {
     if (zone === undefined) delete process.env.TZ;
     else process.env.TZ = zone;
   });
+  // After that teardown, since Windows deletes no folder that holds an open file.
+  const file = useStoreFile();
 
   const CHANGES = [
     [

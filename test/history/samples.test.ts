@@ -1,6 +1,5 @@
 import assert from 'node:assert/strict';
-import { execFileSync } from 'node:child_process';
-import { appendFileSync, cpSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { appendFileSync, chmodSync, cpSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { useCopies } from '../support/copies';
 import { root, useWorld } from '../support/world';
@@ -24,7 +23,8 @@ function expectedOf(folder, agent) {
 
 function copyInto(home, folder) {
   cpSync(folder, home, { recursive: true });
-  execFileSync('chmod', ['-R', 'u+w', home]);
+  // The samples may be read-only.
+  for (const name of readdirSync(folder, { recursive: true, encoding: 'utf8' })) chmodSync(join(home, name), 0o700);
 }
 
 const saidIn = ({ messages }) =>

@@ -78,7 +78,7 @@ suite('vsearch and vrefer', () => {
       output: 'the needle is here',
     });
     await world.velaJson(['import']);
-    const asAgent = await shell.run('sh', ['-c', `CLAUDE_CODE_SESSION_ID=${own.id} vsearch needle --json; true`]);
+    const asAgent = await shell.run('vsearch', ['needle', '--json'], { env: { CLAUDE_CODE_SESSION_ID: own.id } });
     assert.deepEqual(
       JSON.parse(asAgent.out).results.map(({ session }) => session.name),
       ['Long talk'],

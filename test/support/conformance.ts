@@ -179,6 +179,7 @@ export function conforms(
         'hold: turn',
         ...steered,
         'the queued one',
+        'after the note',
         'approve: rm -f doomed',
         'yes',
         'hold: interrupted',
