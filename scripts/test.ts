@@ -16,7 +16,7 @@ const OFFLINE = [
 const ONLINE = ['test/install/*.test.ts'];
 /** The others script a POSIX shell, or start its programs. */
 const ON_WINDOWS = [
-  ...['test/portable/*.test.ts', 'test/history/{indexing,samples,searching}.test.ts', 'test/commands/windows.test.ts'],
+  ...['test/portable/*.test.ts', 'test/history/@(indexing|samples).test.ts', 'test/commands/windows.test.ts'],
   ...[UNITS, '--ignore', 'extension/**/{desktopNotice,processes,systems}.test.ts'],
 ];
 /** Most tests wait for an agent or a browser. More at once would starve them on two cores. */

@@ -63,11 +63,14 @@ export class AgentTabs implements vscode.Disposable {
   show({ session, socket }: Attachable, preserveFocus = false): Promise<void> {
     const showNow = async (): Promise<void> => {
       if (socket === null || session.view === 'chat') return;
+      const isNew = !this.tabs.has(session.id);
       const { terminal, pty } =
         this.tabs.get(session.id) ?? this.create(session.id, session.name, socket, preserveFocus);
       pty.moveTo(socket);
       terminal.show(preserveFocus);
       await pty.whenOpen();
+      // A window's first terminal is shown before its code has loaded, and so misses the keyboard.
+      if (isNew && !preserveFocus && vscode.window.activeTerminal === terminal) terminal.show();
     };
     return (this.showing = this.showing.then(showNow, showNow));
   }

@@ -56,6 +56,7 @@ suite('the main job in VS Code', function () {
   test('Claude Code, started from the palette, spawns Codex, which uses the commands in its sandbox', async () => {
     await window.command('Vela: New Claude Code Session');
     await treeIs(['project', '  Claude Code (waiting · claude)']);
+    await window.page.locator('.part.editor .xterm textarea:focus').waitFor({ state: 'attached' });
     await window.terminal().say('Plan the release');
     await window.terminal().shows('Reply: Plan the release');
     writeFile(
