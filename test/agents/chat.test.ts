@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { followChat } from '../support/chat';
+import { programOf } from '../support/system';
 import { eventually, until } from '../support/until';
 import { killIfAlive, useWorld, writeFile } from '../support/world';
 
@@ -162,8 +163,7 @@ for (const agent of ['claude', 'codex'])
         await t.shell.reaches(id, { state: 'waiting' });
         await chat.item({ id: tool.id, controls: ['stop'] });
       }
-      const isRunning = async () =>
-        (await t.world.processes()).some(({ pid }) => readFileSync(`/proc/${pid}/comm`, 'utf8') === 'tail\n');
+      const isRunning = async () => (await t.world.processes()).some(({ pid }) => programOf(pid) === 'tail');
       await until('it to run', isRunning);
       chat.act({ type: 'control', item: tool.id, control: 'stop' });
       await until('it to end', async () => !(await isRunning()));

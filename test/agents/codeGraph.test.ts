@@ -14,6 +14,7 @@ import { CODEGRAPH_VERSION } from '../../extension/knowledge/codegraph';
 import { GRAPH_FOLDER } from '../../extension/protocol/graph';
 import { codegraphFolder, SHOP, withCodegraph } from '../support/knowledge';
 import { connectMcp } from '../support/mcp';
+import { variablesOf } from '../support/system';
 import { until } from '../support/until';
 import { root, useWorld, writeFile } from '../support/world';
 
@@ -47,7 +48,8 @@ suite('vkb on the real code graph', () => {
     const { graph } = await t.world.velaJson(['kb', 'enable'], withCodegraph(t.world));
     assert.deepEqual([graph.state, graph.size.files], ['ready', 3]);
     assert.equal(t.world.git('status', '--porcelain', '-uall'), '');
-    assert.match(readFileSync(`/proc/${graph.pid}/environ`, 'utf8'), /DO_NOT_TRACK=1\0CODEGRAPH_TELEMETRY=0/);
+    const telemetryOff = { DO_NOT_TRACK: '1', CODEGRAPH_TELEMETRY: '0' };
+    assert.deepEqual(variablesOf(graph.pid, ...Object.keys(telemetryOff)), telemetryOff);
   });
 
   test('answers each code query', async () => {

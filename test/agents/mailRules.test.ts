@@ -4,6 +4,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { findProgram } from '../../extension/platform/programs';
 import { followChat } from '../support/chat';
+import { identityOf } from '../support/system';
 import { eventually, until } from '../support/until';
 import { connectWindow } from '../support/window';
 import { AGENT_SETTINGS, killIfAlive, useWorld, writeFile } from '../support/world';
@@ -13,10 +14,7 @@ suite("the mailbox's rules", () => {
   async function start(agent, name, args = ['--view', 'chat'], shell = t.shell) {
     const { id } = await shell.spawn(agent, 'hello there', ['--name', name, '--wait', ...args]);
     const { pid } = await shell.status(id);
-    const variables = readFileSync(`/proc/${pid}/environ`, 'utf8')
-      .split('\0')
-      .map((each) => each.split(/=(.*)/s));
-    const env = Object.fromEntries(variables.filter(([name]) => /^VELA_(SESSION|TOKEN)$/.test(name)));
+    const env = identityOf(pid);
     /** Runs vtell as this session. */
     return { id, pid, tell: (...words) => t.shell.run('vtell', words, { env }) };
   }

@@ -4,6 +4,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { connectMcp } from '../support/mcp';
 import { EDITED_PROMPT, playRoles, THREE_TASKS } from '../support/roles';
+import { identityOf } from '../support/system';
 import { eventually, until } from '../support/until';
 import { connectWindow } from '../support/window';
 import { killIfAlive, useWorld } from '../support/world';
@@ -47,13 +48,7 @@ suite('workflows', () => {
   /** Runs a command as one of the sessions, which a test may do because it can read their environment. */
   async function as(id, command, args, options = {}) {
     const { pid } = await t.shell.status(id);
-    const variables = readFileSync(`/proc/${pid}/environ`, 'utf8')
-      .split('\0')
-      .map((each) => each.split('='));
-    return t.shell.run(command, args, {
-      ...options,
-      env: Object.fromEntries(variables.filter(([name]) => /^VELA_(SESSION|TOKEN)$/.test(name))),
-    });
+    return t.shell.run(command, args, { ...options, env: identityOf(pid) });
   }
 
   test('complete with the server killed at every step, and with the window closed after the confirmation', async () => {

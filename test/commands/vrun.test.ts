@@ -3,6 +3,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, statSync } from 'node
 import { join } from 'node:path';
 import { pidExists } from '../../extension/platform/processes';
 import { SEGMENT_BYTES } from '../../extension/protocol/jobFiles';
+import { programOf } from '../support/system';
 import { eventually, until } from '../support/until';
 import { killIfAlive, runProgram, useWorld, velaScript, writeFile } from '../support/world';
 
@@ -148,13 +149,10 @@ suite('vrun', () => {
       [true],
     );
     await t.world.velaJson(['stop']);
-    await eventually(async () =>
-      assert.ok(
-        !(await t.world.processes()).some(({ pid }) => readFileSync(`/proc/${pid}/comm`, 'utf8') === 'sleep\n'),
-      ),
-    );
+    await eventually(async () => assert.ok(!(await t.world.processes()).some(({ pid }) => programOf(pid) === 'sleep')));
   });
 
+  if (process.platform !== 'linux') return console.log('NOT RUN: vrun on a full disk, which needs Linux to mount one.');
   test('on a disk that fills up it still ends with the true code and the last lines', async () => {
     const home = join(t.world.folder, 'small');
     mkdirSync(home);

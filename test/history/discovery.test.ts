@@ -148,7 +148,7 @@ suite('finding history', () => {
   });
 
   // These two read the kernel's own counts of the server's work.
-  if (process.platform !== 'linux') return;
+  if (process.platform !== 'linux') return console.log("NOT RUN: the indexer's memory and reads, which need Linux.");
   const counter = (pid, file, name) =>
     Number(new RegExp(`${name}:\\s*(\\d+)`).exec(readFileSync(`/proc/${pid}/${file}`, 'utf8'))[1]);
 

@@ -1,5 +1,6 @@
+import { spawnSync } from 'node:child_process';
 import { tmpdir } from 'node:os';
-import { delimiter, dirname, join } from 'node:path';
+import { basename, delimiter, dirname, join } from 'node:path';
 import which from 'which';
 
 export const isWindows = process.platform === 'win32';
@@ -19,3 +20,16 @@ export function systemEnvironment(home: string, folders: string[]): Record<strin
     PATH: [...folders, ...programs].join(delimiter),
   };
 }
+
+const ps = (pid, ...args) => spawnSync('ps', [...args, '-p', String(pid)], { encoding: 'utf8' }).stdout.trim();
+
+export const programOf = (pid) => basename(ps(pid, '-o', 'comm='));
+
+/** Some of a process's variables, if their values have no spaces. */
+export function variablesOf(pid, ...names) {
+  const shown = ps(pid, 'eww', '-o', 'command=');
+  return Object.fromEntries(names.map((name) => [name, new RegExp(`\\s${name}=(\\S*)`).exec(shown)?.[1]]));
+}
+
+/** What makes a command count as this agent's own. */
+export const identityOf = (pid) => variablesOf(pid, 'VELA_SESSION', 'VELA_TOKEN');
