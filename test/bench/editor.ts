@@ -5,7 +5,7 @@ import { holdPuppet, puppetSettings } from '../support/puppet';
 import { claudeTranscript } from '../support/transcripts';
 import { until } from '../support/until';
 import { writeCorpus } from './corpus';
-import { installProbe, PROBE_TITLE } from './hostProbe';
+import { installProbe } from './hostProbe';
 import { inWorld, percentile, report } from './measure';
 
 /** From now until the page shows the text, by the page's own clock. `act` runs once the page is watching. */
@@ -23,37 +23,31 @@ export async function timeUntilShown(frame, selector, text, act) {
   return (await frame.evaluate('window.shownAt')) - start;
 }
 
-/** As VS Code itself measures it: loading the code and running `activate`. */
-async function activationsMs(window, titles) {
+/** This also counts the loading of every extension that starts just before ours. */
+async function shownActivationMs(window) {
   await window.command('Developer: Show Running Extensions');
-  const rowOf = (hasText) => window.page.locator('.runtime-extensions-editor .monaco-list-row', { hasText });
-  const timeOf = (title) =>
-    until('the activation time', async () => /Activation: (\d+)ms/.exec(await rowOf(title).textContent()));
-  const times = (await Promise.all(titles.map(timeOf))).map(([, time]) => Number(time));
+  const row = window.page.locator('.runtime-extensions-editor .monaco-list-row', { hasText: 'Vela Sessions' });
+  const [, time] = await until('the activation time', async () => /Activation: (\d+)ms/.exec(await row.textContent()));
   await window.page.keyboard.press('Escape');
-  await rowOf(titles[0]).waitFor({ state: 'hidden' });
-  return times;
+  await row.waitFor({ state: 'hidden' });
+  return Number(time);
 }
 
 export const activation = () =>
   inWorld(async (world) => {
-    installProbe(world);
+    const probe = installProbe(world);
     const window = await (await startEditor(world)).openWindow();
+    await probe.takeActivationMs();
     // The list draws only the rows that fit.
     await window.page.setViewportSize({ width: 1000, height: 1400 });
-    const rounds = [];
+    const [own, shown] = [[], []];
     for (let round = 0; round < 21; round++) {
       await window.reload();
-      rounds.push(await activationsMs(window, ['Vela Sessions', PROBE_TITLE]));
+      own.push(await probe.takeActivationMs());
+      shown.push(await shownActivationMs(window));
     }
-    const [ours, floor] = [0, 1].map((at) =>
-      percentile(
-        rounds.map((times) => times[at]),
-        0.5,
-      ),
-    );
-    report('Activation, p50', ours, 'ms', { target: 50 });
-    report('… of an empty extension beside it', floor, 'ms');
+    report('Activation, p50', percentile(own, 0.5), 'ms', { target: 50 });
+    report('… with the built-in extensions that load beside it', percentile(shown, 0.5), 'ms');
   });
 
 export const editor = () =>

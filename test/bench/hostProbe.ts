@@ -1,16 +1,16 @@
 import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { until } from '../support/until';
 import { writeFile, type World } from '../support/world';
 
-export const PROBE_TITLE = 'Empty Probe';
-
 /**
- * A second extension, which does next to nothing. Its activation time is VS Code's own floor,
+ * A second extension, which does next to nothing. It saves VS Code's own marks of start-up,
  * and from the extension host's main thread it notes each time that a timer of 2 ms came over 10 ms late.
  */
 export function installProbe(world: World) {
   const [folder, log] = [join(world.folder, 'editor', 'extensions', 'test.probe-1.0.0'), join(world.folder, 'blocks')];
-  const manifest = { name: 'probe', displayName: PROBE_TITLE, publisher: 'test', version: '1.0.0', main: 'main.js' };
+  const marks = join(world.folder, 'marks');
+  const manifest = { name: 'probe', publisher: 'test', version: '1.0.0', main: 'main.js' };
   writeFile(
     join(folder, 'package.json'),
     JSON.stringify({ ...manifest, engines: { vscode: '^1.100.0' }, activationEvents: ['onStartupFinished'] }),
@@ -18,6 +18,7 @@ export function installProbe(world: World) {
   writeFile(
     join(folder, 'main.js'),
     `exports.activate = () => {
+      setTimeout(() => require('fs').writeFileSync(${JSON.stringify(marks)}, JSON.stringify(MonacoPerformanceMarks.getMarks())), 500);
       const cpuMs = () => (({ user, system }) => (user + system) / 1000)(process.threadCpuUsage());
       let [last, lastCpu] = [performance.now(), cpuMs()];
       setInterval(() => {
@@ -28,6 +29,16 @@ export function installProbe(world: World) {
     };`,
   );
   return {
+    /** Loading our code and running `activate`, in the window that has just started. */
+    async takeActivationMs() {
+      const all = await until('the marks', () => JSON.parse(readFileSync(marks, 'utf8')));
+      rmSync(marks);
+      const at = (event) => all.find(({ name }) => name.includes(`${event}/vela-sessions.`)).startTime;
+      return ['LoadExtensionCode', 'ActivateExtension'].reduce(
+        (sum, step) => sum + at(`did${step}`) - at(`will${step}`),
+        0,
+      );
+    },
     /** The most processor time that the thread spent in one go, since this was last called. */
     takeLongestBlock() {
       const blocks = readFileSync(log, { encoding: 'utf8', flag: 'a+' }).split('\n').map(Number);
