@@ -9,6 +9,7 @@ import { connectAcp } from '../acp/protocol';
 import type { Grants } from '../agent';
 
 const SILENCE_MS = 3000;
+const MAX_SILENCES = 40;
 
 /**
  * ACP with Grok's leader, through Grok's own client. A busy leader at times misreads a message and hangs up.
@@ -59,11 +60,12 @@ export class LeaderClient {
   /** While the leader starts, a request at times gets no answer though nobody has hung up. */
   private async persistently(ask: () => Promise<JsonObject>): Promise<JsonObject> {
     const asked: Promise<JsonObject>[] = [];
-    for (;;) {
+    while (asked.length < MAX_SILENCES) {
       asked.push(this.untilAnswered(ask));
       const answer = await Promise.race([...asked, sleep(SILENCE_MS)]);
       if (answer) return answer;
     }
+    throw new Error("Grok Build's leader does not answer");
   }
 
   private untilAnswered(ask: () => Promise<JsonObject>, isLost = () => Promise.resolve(true)): Promise<JsonObject> {
