@@ -1,8 +1,8 @@
 import { execFile } from 'node:child_process';
-import { homedir } from 'node:os';
 import { dirname, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import readCmdShim from 'read-cmd-shim';
+import untildify from 'untildify';
 import type { Environment } from '../platform/environment';
 import { findProgram, placesOf } from '../platform/programs';
 import { agentMissing } from '../protocol/errors';
@@ -17,7 +17,7 @@ export async function findAgent(
   configured: string | undefined,
   env: Environment,
 ): Promise<Launch['command']> {
-  const wanted = configured?.replace(/^~(?=[\\/])/, homedir()) || driver.program;
+  const wanted = untildify(configured || driver.program);
   const found = findProgram(wanted, env);
   if (!found) throw agentMissing(driver, placesOf(wanted, env));
   if (!/\.cmd$/i.test(found)) return [resolve(found)];

@@ -1,6 +1,6 @@
-import { homedir } from 'node:os';
 import { resolve, sep } from 'node:path';
 import { minimatch } from 'minimatch';
+import untildify from 'untildify';
 import * as z from 'zod/mini';
 import { readers } from '../agents';
 import { agentHome } from '../agents/agent';
@@ -73,7 +73,7 @@ export class Scope {
   /** A pattern covers the folders that it matches, and all below them. */
   excludes({ cwd, project }: Place): boolean {
     return this.settings.current.history.exclude.some((written) => {
-      const expanded = written.replace(/^~(?=$|[\\/])/, homedir());
+      const expanded = untildify(written);
       const pattern = slashed(expanded)
         .replace(/\/+$/, '')
         .replace(/^(?!\/|[a-z]:|\*\*)/i, '**/');

@@ -1,6 +1,7 @@
 import { realpathSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, resolve } from 'node:path';
+import untildify from 'untildify';
 import { giveWay } from '../platform/giveWay';
 import { logFailure } from '../platform/log';
 import { plural } from '../platform/plainText';
@@ -126,7 +127,7 @@ export class Vaults implements Disposable {
   private configured(): string[] {
     return this.parts.settings.current.knowledge.vaults
       .filter((written) => written.trim())
-      .map((written) => resolve(homedir(), written.replace(/^~(?=[\\/]|$)/, '.')))
+      .map((written) => resolve(homedir(), untildify(written)))
       .map((path) => realFolder(path) ?? path);
   }
 

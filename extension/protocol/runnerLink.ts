@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { connect } from 'node:net';
+import { errorCode } from '../platform/failures';
 import { parseJson } from '../platform/json';
 import { readLines } from '../platform/lines';
 import type { Paths } from '../platform/paths';
@@ -12,6 +13,8 @@ export interface RunnerLink {
   readonly closed: Promise<void>;
 }
 
+const systemError = (code: string, message: string): Error => Object.assign(new Error(message), { code });
+
 /** Connects to a runner. Messages of a kind that this version does not know are passed over. */
 export async function linkToRunner(
   paths: Paths,
@@ -22,10 +25,12 @@ export async function linkToRunner(
   await once(socket, 'connect');
   // `close` follows every error, and is what both kinds of peer act on.
   socket.on('error', () => undefined);
-  // A stranger can have the name only once the runner is gone.
-  if (!(await isOurs(socket, paths, socketPath).catch(() => false))) {
+  try {
+    if (!(await isOurs(socket, paths, socketPath))) throw systemError('EAGAIN', 'its runner hung up');
+  } catch (error) {
     socket.destroy();
-    throw Object.assign(new Error('its runner is gone'), { code: 'ECONNREFUSED' });
+    // A stranger can have the name only once the runner is gone.
+    throw errorCode(error) === 'pipe-taken' ? systemError('ECONNREFUSED', 'its runner is gone') : error;
   }
   readLines(socket, (line) => {
     const message = FromRunner.safeParse(parseJson(line)).data;

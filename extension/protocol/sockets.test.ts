@@ -70,5 +70,6 @@ suite('a pipe whose name anyone may take', () => {
     listener = createServer((socket) => socket.on('data', (chunk) => ((heard = chunk), socket.end())));
     await once(listener.listen(address), 'listening');
     assert.deepEqual([await ask(), heard.length], [[], 33]);
+    await assert.rejects(linkToRunner(paths, address, assert.fail), { code: 'EAGAIN' });
   });
 });

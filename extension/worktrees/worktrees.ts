@@ -3,6 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { existsSync, mkdirSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, join, resolve } from 'node:path';
+import untildify from 'untildify';
 import type { Environment } from '../platform/environment';
 import { killTree } from '../platform/killTree';
 import { logFailure } from '../platform/log';
@@ -58,7 +59,7 @@ export class Worktrees {
 
   record(source: Source, name: string, sessionId: string, setup: string | null): WorktreeRecord {
     const { worktreeStore, settings, paths } = this.parts;
-    const root = settings.current.worktree.folder.replace(/^~(?=[\\/]|$)/, homedir()) || paths.worktrees;
+    const root = untildify(settings.current.worktree.folder) || paths.worktrees;
     const folder = resolve(homedir(), root, basename(source.project));
     try {
       mkdirSync(folder, { recursive: true });
