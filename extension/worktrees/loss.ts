@@ -1,8 +1,9 @@
 import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { lstat } from 'node:fs/promises';
+import { lstat, readdir } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import type { Environment } from '../platform/environment';
+import { ifMissing } from '../platform/failures';
 import { worktreeIs } from '../protocol/errors';
 import { GRAPH_FOLDER } from '../protocol/graph';
 import type { Loss } from '../protocol/worktree';
@@ -37,10 +38,16 @@ async function unheldCommits(worktree: WorktreeRecord, checkout: Checkout, env: 
   return lines.map((line) => (checkout.folder ? `${line} (in ${checkout.folder})` : line));
 }
 
-async function isProvided({ path, provided }: WorktreeRecord, entry: string): Promise<boolean> {
-  if (!provided.entries.includes(entry)) return false;
-  return entry.endsWith('/') || (await lstat(join(path, entry))).mtimeMs <= provided.at;
+/** By the time of any change, which a file that is moved in gets too. A package manager's caches do not count. */
+async function hasChangedSince(path: string, time: number): Promise<boolean> {
+  const stats = basename(path) === 'node_modules' ? undefined : await lstat(path).catch(ifMissing(undefined));
+  if (!stats?.isDirectory()) return stats !== undefined && stats.ctimeMs > time;
+  for (const name of await readdir(path)) if (await hasChangedSince(join(path, name), time)) return true;
+  return false;
 }
+
+const isProvided = async ({ path, provided }: WorktreeRecord, entry: string): Promise<boolean> =>
+  provided.entries.includes(entry) && !(await hasChangedSince(join(path, entry), provided.at));
 
 /** What exists only in the worktree, and would go with it. */
 export async function lossOf(worktree: WorktreeRecord, env: Environment): Promise<Loss> {

@@ -120,7 +120,13 @@ suite('worktrees', () => {
     assert.equal(new Set(both.map(({ worktree }) => worktree.port)).size, 2);
     const copied = git('-C', first.worktree.path, 'ls-files', '-z', '--others').split('\0').filter(Boolean);
     assert.deepEqual(copied, ['.env', '.local/keep', 'api/.env', 'node_modules/made', 'secret', 'ключ 1.pem']);
+    writeFile(join(first.worktree.path, 'node_modules/.cache/built'), '');
     assert.equal((await worktrees('delete', first.worktree.branch)).isRemoved, true);
+    writeFile(join(both[1].worktree.path, '.local/deep/results.csv'), 'made only here');
+    await refuses(
+      world.vela(['worktrees', 'delete', both[1].worktree.branch, '--save']),
+      /cannot be saved:\n {2}\.local\//,
+    );
   });
 
   test('a changed setup command is approved anew, outlives the server, and is shown with its log if it fails', async () => {
