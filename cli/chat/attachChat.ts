@@ -92,12 +92,17 @@ export async function attachChat(session: SessionStatus, socket: string): Promis
   }
 
   let received = 0;
-  const link = await linkToRunner(connectTo().paths, socket, (message) => {
+  const link = await linkToRunner(server.paths, socket, (message) => {
     const isFirst = received++ === 0;
     showing = showing.then(() => show(message, isFirst)).catch(fail);
   });
   const parting = new Parting(session, link);
-  const input = new LineInput({ line: takeLine, interrupt, close: () => parting.detach() });
+  const input = new LineInput({
+    line: takeLine,
+    interrupt,
+    emptied: () => (isLineOlder = false),
+    close: () => parting.detach(),
+  });
   process.stdin.on('data', (bytes: Buffer) => {
     const focus = notifier.takeInput(bytes.toString());
     if (focus !== undefined) link.send({ type: 'input', data: bytes.toString() });

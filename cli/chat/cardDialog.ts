@@ -38,8 +38,8 @@ export class CardDialog {
     if (!question) {
       const [, number, feedback] = /^\s*(\d+)(?:\s+([^]*))?$/.exec(line) ?? [];
       const choice = card.choices[Number(number) - 1];
-      // "1 more thing" is a message, and must not approve anything.
-      if (feedback && choice !== card.choices.at(-1)) return undefined;
+      // "1 more thing" is a message, and must not approve or decline anything.
+      if (feedback && (!card.takesFeedback || choice !== card.choices.at(-1))) return undefined;
       return choice && { card: card.id, choice: choice.id, feedback };
     }
     const chosen = line

@@ -6,6 +6,8 @@ const REPORTS_OFF = '\x1b[?2004l\x1b[?1004l';
 export interface LineHandlers {
   line(text: string, steer: boolean): void;
   interrupt(): void;
+  /** Nothing is typed any more. */
+  emptied(): void;
   close(): void;
 }
 
@@ -26,20 +28,21 @@ export class LineInput {
     };
     this.prompt = createInterface({ input: stdin, output: stdout, prompt: '› ' });
     this.prompt.on('line', (line) => (this.isPasting ? this.pasted.push(line) : submit(line, false)));
-    this.prompt.on('SIGINT', () => handlers.interrupt());
+    this.prompt.on('SIGINT', () => (this.isTyping ? this.discard() : handlers.interrupt()));
     this.prompt.on('close', () => {
       this.isClosed = true;
       stdout.write(REPORTS_OFF);
       handlers.close();
     });
-    stdin.on('keypress', (_text, { name, meta, sequence }: Key) => {
+    stdin.on('keypress', (_text, { name, meta, ctrl, sequence }: Key) => {
       if (name === 'paste-start' || name === 'paste-end') this.isPasting = name === 'paste-start';
       if (name === 'escape') handlers.interrupt();
       if (sequence === '\x1c') this.close();
+      if (ctrl && name === 'u' && this.prompt.line === '') this.discard();
+      if (!this.isTyping) handlers.emptied();
       if (name !== 'return' || !meta) return;
       const { line } = this.prompt;
-      this.prompt.write(null, { ctrl: true, name: 'e' });
-      this.prompt.write(null, { ctrl: true, name: 'u' });
+      this.clearLine();
       stdout.write('\n');
       submit(line, true);
     });
@@ -62,6 +65,17 @@ export class LineInput {
 
   close(): void {
     if (!this.isClosed) this.prompt.close();
+  }
+
+  private clearLine(): void {
+    this.prompt.write(null, { ctrl: true, name: 'e' });
+    this.prompt.write(null, { ctrl: true, name: 'u' });
+  }
+
+  /** The earlier lines of a paste are still on the screen, so their end is said. */
+  private discard(): void {
+    this.clearLine();
+    if (this.pasted.splice(0).length > 0) this.print('(not sent)');
   }
 
   /** A message shows when the agent takes it, so the typed line would be there twice. */

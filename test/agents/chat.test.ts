@@ -195,7 +195,7 @@ for (const agent of ['claude', 'codex'])
       const { id } = await start();
       let terminal = t.world.terminal(['continue', id]);
       await terminal.shows('Reply: hello there');
-      terminal.type('\x1b[200~two\rlines\x1b[201~\r');
+      terminal.type('\x1b[200~a wrong\rpaste\x1b[201~\x03\x1b[200~two\rlines\x1b[201~\r');
       await terminal.shows('Reply: two\nlines');
       await until('a notification', () => terminal.raw().includes('\x1b]9;“hello there” has finished.\x07'));
       terminal.type(`approve: touch ${join(t.world.home, 'by-cli')} && echo "app""roved"\r`);
