@@ -1,6 +1,5 @@
 import spawn from 'cross-spawn';
-import { constants } from 'node:os';
-import { checkArguments, failureToStart } from '../extension/platform/programs';
+import { exitCodeOf, checkArguments, failureToStart } from '../extension/platform/programs';
 import { userShell } from '../extension/platform/shell';
 import { call } from '../extension/protocol/call';
 import { UserError } from '../extension/protocol/errors';
@@ -20,7 +19,7 @@ export async function runShell(command: string[], name: string | undefined): Pro
       process.on('SIGHUP', () => child.kill('SIGHUP'));
       // An interactive shell ignores TERM.
       process.on('SIGTERM', () => child.kill(command.length > 0 ? 'SIGTERM' : 'SIGHUP'));
-      child.on('exit', (code, signal) => resolve(signal ? 128 + constants.signals[signal] : (code ?? 0)));
+      child.on('exit', (code, signal) => resolve(exitCodeOf(code, signal)));
       child.on('error', reject);
     });
   } catch (error) {

@@ -13,10 +13,11 @@ export function checkLevels(
   agent: Agent,
   { effort, permissionMode }: Choices,
   efforts: string[],
-  modes: string[],
+  /** With none, the agent says which it has once it has started. */
+  modes: string[] | undefined,
 ): void {
   checkAmong(agent, 'effort', effort, efforts);
-  checkAmong(agent, 'permission mode', permissionMode, modes);
+  if (modes) checkAmong(agent, 'permission mode', permissionMode, modes);
 }
 
 /** What a pattern's groups take from each line of a listing, joined by slashes. */

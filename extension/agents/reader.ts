@@ -7,6 +7,9 @@ export type Change =
   /** More of the last message. */
   | { kind: 'append'; text: string }
   | { kind: 'call'; tool: string; input: string; time?: number; key?: string; result?: string }
+  /** A call's input as it now stands, or its output so far. */
+  | { kind: 'progress'; key: string; input?: string; output?: string }
+  /** With no text, the output so far stands. */
   | { kind: 'result'; key: string; text: string }
   /** Names the place after the last message. */
   | { kind: 'mark'; key: string }

@@ -185,6 +185,22 @@ suite('reading transcripts', () => {
     assert.deepEqual((await read()).messages, ['assistant: Hello, world']);
   });
 
+  test("an ACP call's input and output are kept, whichever update brings them", async () => {
+    const said = (text) => [{ type: 'content', content: { type: 'text', text } }];
+    const call = (toolCallId, rest) => ({
+      params: { update: { sessionUpdate: 'tool_call', title: 'T', toolCallId, ...rest } },
+    });
+    const update = (id, rest) => call(id, { sessionUpdate: 'tool_call_update', ...rest });
+    const read = follow('mine', 'own.jsonl', [
+      call('a', { rawInput: { command: 'ls' }, status: 'completed', content: said('at once') }),
+      call('b', { rawInput: {} }),
+      update('b', { rawInput: { command: 'make' }, status: 'in_progress', content: said('meanwhile') }),
+      update('b', { status: 'completed' }),
+      call('c', { status: 'completed', content: [{ type: 'diff', path: 'f', oldText: 'old', newText: 'new' }] }),
+    ]);
+    assert.deepEqual((await read()).messages, ['T: ls => at once', 'T: make => meanwhile', 'T: f\n@@\n-old\n+new => ']);
+  });
+
   test("both of Kiro's file formats read alike", async () => {
     const record = (kind, ...content) => ({ version: 'v1', kind, data: { content } });
     const text = (data) => ({ kind: 'text', data });

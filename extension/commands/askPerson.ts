@@ -9,6 +9,6 @@ export function askPerson(subject: Subject, key: unknown, context: Context): Pro
     ...{ callerId: caller.id, requestId: request.id, subject, abort },
     key: [subject.kind, key],
     deadline: request.startedAt + APPROVAL_WAIT_MS,
-    onShown: () => request.interactive && context.note('Waiting for your answer under Approvals in VS Code…'),
+    onShown: () => request.interactive && context.note('Waiting for your answer under Approvals in VS Code…\n'),
   });
 }

@@ -24,7 +24,7 @@ export function messageIdOf(given: string | undefined, { caller, request }: Cont
 }
 
 /** The words, or else stdin. */
-export function textOf(words: string[], { request }: Context): string {
+export function textOf(words: string[], { request }: Pick<Context, 'request'>): string {
   const text = words.length > 0 && words.join() !== '-' ? words.join(' ') : request.stdin;
   if (text === undefined) throw new Need({ type: 'need-stdin' });
   return text;

@@ -4,7 +4,7 @@ import * as z from 'zod/mini';
 import { agentHome } from '../agents/agent';
 import type { Environment } from '../platform/environment';
 import { plainText, plural } from '../platform/plainText';
-import { needsPerson, notFromSandbox, usage } from '../protocol/errors';
+import { needsPerson, notFromSandbox, onlyInChat, usage } from '../protocol/errors';
 import type { Schedule, ScheduleWish } from '../protocol/schedule';
 import { View } from '../protocol/session';
 import { localTime, shortId } from '../protocol/wording';
@@ -12,8 +12,9 @@ import type { ScheduleRecord } from '../schedules/schedules';
 import type { Plan } from '../sessions/launcher';
 import { existingFolder, projectOf } from '../sessions/projects';
 import { askPerson } from './askPerson';
-import { Need, velaCommand } from './command';
+import { velaCommand } from './command';
 import type { Host } from './host';
+import { textOf } from './messageParameters';
 import { list, optional, parameter, required } from './parameters';
 import { environmentOfAnyone } from './requester';
 import { table } from './style';
@@ -21,7 +22,7 @@ import { table } from './style';
 const schedule = required('<schedule>', 'its id, the first 8 characters of that, its name or a unique part of it');
 
 /** Refuses now whatever would keep every run from starting. */
-function check(
+async function check(
   { cron, prompt, agent, model, effort, view, cwd }: ScheduleWish,
   env: Environment,
   host: Host,
@@ -29,10 +30,20 @@ function check(
   host.schedules.firstTime(cron);
   if (!prompt.trim()) throw usage('the prompt is empty. Say what each run should do.');
   const chosen = { agent: agent || undefined, model: model ?? undefined, effort: effort ?? undefined };
-  return host.launcher.plan({ ...chosen, parent: undefined, task: prompt, view: view ?? undefined, cwd, env });
+  const wish = { ...chosen, parent: undefined, task: prompt, cwd, env };
+  const plan = await host.launcher.plan({ ...wish, view: view ?? undefined });
+  if (plan.view === 'chat' || (await plan.driver.routes(plan)).state) return plan;
+  // A run whose end we cannot see would hold up every later one.
+  if (view) throw onlyInChat(plan.driver.title, 'be scheduled');
+  return host.launcher.plan({ ...wish, view: 'chat' });
 }
 
-const planned = (wish: ScheduleWish, { driver, cwd }: Plan): ScheduleWish => ({ ...wish, agent: driver.name, cwd });
+const planned = (wish: ScheduleWish, { driver, cwd, view }: Plan): ScheduleWish => ({
+  ...wish,
+  agent: driver.name,
+  cwd,
+  view: view === 'chat' ? view : wish.view,
+});
 
 const store = (requestId: string, wish: ScheduleWish, plan: Plan, { schedules }: Host): ScheduleRecord =>
   schedules.add({
@@ -73,8 +84,7 @@ export const addSchedule = velaCommand({
 
   async run({ cron, prompt: words, agent, model = null, effort = null, view = null, name = '', cwd = '' }, context) {
     const { host, request, caller, sandboxed } = context;
-    const prompt = words.join() === '-' ? request.stdin : words.join(' ');
-    if (prompt === undefined) throw new Need({ type: 'need-stdin' });
+    const prompt = textOf(words, context);
     const wish = {
       ...{ name, prompt, model, effort, view, cron: cron.trim() },
       ...{ agent: agent ?? caller?.agent ?? '', cwd: resolve(request.cwd, cwd) },

@@ -7,7 +7,7 @@ import { duration, oneLine, plainText } from '../platform/plainText';
 import * as errors from '../protocol/errors';
 import type { Job, JobReport } from '../protocol/job';
 import { pidNamespace, type JobOrder } from '../protocol/jobFiles';
-import { shellQuote } from '../protocol/variables';
+import { shownArgument } from '../protocol/variables';
 import { jobOutcome } from '../protocol/wording';
 import { command, Need, type Context } from './command';
 import { flag, list, optional, parameter, wholeNumber } from './parameters';
@@ -22,10 +22,7 @@ const LABEL = /^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_.:@/+ -]{0,63}$/u;
 
 const seconds = z.optional(wholeNumber(0, MAX_TIMEOUT_S));
 const readable = (words: string[]): string =>
-  oneLine(
-    maskCredentials(words.map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : shellQuote(word))).join(' ')),
-    COMMAND_LENGTH,
-  );
+  oneLine(maskCredentials(words.map(shownArgument).join(' ')), COMMAND_LENGTH);
 
 /** A Linux sandbox has its own processes, all of which end with the command that it was made for. */
 const isFenced = ({ caller, request }: Context): boolean =>

@@ -88,7 +88,7 @@ export const vsearch = command({
       projects: project ? [caller.project] : [],
     });
     if (found.total === 0 && !session && (request.colour || request.interactive) && !host.history.follows(caller))
-      calling.note('The earlier conversations of this project are not searched until you run "vela import".');
+      calling.note('The earlier conversations of this project are not searched until you run "vela import".\n');
     return found;
   },
 

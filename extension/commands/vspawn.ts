@@ -13,8 +13,9 @@ import { WorktreeMode, type WorkflowStatus } from '../protocol/workflow';
 import type { Worktree } from '../protocol/worktree';
 import type { SessionRecord } from '../sessions/sessions';
 import { awaitReply, awaitWorkflow, replyTimeout } from './awaitReply';
-import { command, Need, type Command, type Context } from './command';
+import { command, type Command, type Context } from './command';
 import { startIfAllowed } from './confirmSpawn';
+import { textOf } from './messageParameters';
 import { flag, list, optional, parameter, type Input } from './parameters';
 import { requesterEnvironment } from './requester';
 import type { Style } from './style';
@@ -67,7 +68,7 @@ const OF_WORKFLOWS = [
   'execEffort',
 ] as const;
 
-function wishOf(input: Input<typeof parameters>, { request }: Context): SpawnWish {
+function wishOf(input: Input<typeof parameters>, { request, caller }: Context): SpawnWish {
   const byFlag = drivers.map(({ name }) => name).filter((name) => asObject(input)[name]);
   const [agent = '', ...others] = new Set([...byFlag, ...(input.agent ? [input.agent] : [])]);
   const misplaced = input.planExecute ? undefined : OF_WORKFLOWS.find((name) => input[name]);
@@ -76,16 +77,19 @@ function wishOf(input: Input<typeof parameters>, { request }: Context): SpawnWis
   if (misplaced) throw errors.usage(`${parameters[misplaced].syntax.split(' ')[0]} goes with --plan-execute.`);
   if (input.worktree && input.worktreeMode === 'none')
     throw errors.usage('--worktree contradicts --worktree-mode none.');
-  const task = input.task.length === 1 && input.task[0] === '-' ? request.stdin : input.task.join(' ');
-  if (task === undefined) throw new Need({ type: 'need-stdin' });
+  const task = input.task.length === 0 ? '' : textOf(input.task, { request });
 
   // The plain model and effort are meant for the plain agent.
+  const inherited = caller.agent ?? drivers[0].name;
+  const plain = agent || (input.planAgent === input.execAgent && input.planAgent) || inherited;
+  const isPlain = (own = agent): boolean => (own || inherited).toLowerCase() === plain.toLowerCase();
+  if ((input.model ?? input.effort) && !isPlain(input.planAgent) && !isPlain(input.execAgent))
+    throw errors.usage(`--model and --effort are for ${plain}, which has no role. Use --plan-model or --exec-model.`);
   const role = (own = agent, model?: string, effort?: string): Pick<SpawnWish, 'agent' | 'model' | 'effort'> => {
-    const isPlain = !agent || own === agent;
     return {
       agent: own,
-      model: model ?? (isPlain ? (input.model ?? '') : ''),
-      effort: effort ?? (isPlain ? (input.effort ?? '') : ''),
+      model: model ?? (isPlain(own) ? (input.model ?? '') : ''),
+      effort: effort ?? (isPlain(own) ? (input.effort ?? '') : ''),
     };
   };
   return {

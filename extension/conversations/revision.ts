@@ -65,6 +65,12 @@ export class Revision {
         const result = change.result === undefined ? null : storedResult(change.result);
         return this.add(change, { role: 'tool', tool: change.tool, text: withoutImages(change.input), result });
       }
+      case 'progress':
+        return this.change(this.positionOf(change.key), (call) => ({
+          ...call,
+          text: withoutImages(change.input ?? '') || call.text,
+          result: change.output === undefined ? call.result : storedResult(change.output),
+        }));
       case 'result':
         return this.setResult(change.key, storedResult(change.text));
       case 'append':
@@ -127,10 +133,11 @@ export class Revision {
     const position = this.positionOf(key);
     // A call has one result, so its key need never be stored.
     this.heldKeys.delete(key);
-    if (position !== undefined) this.change(position, (call) => ({ ...call, result }));
+    this.change(position, (call) => ({ ...call, result: result || (call.result ?? '') }));
   }
 
-  private change(position: number, changed: (message: Message) => Message): void {
+  private change(position: number | undefined, changed: (message: Message) => Message): void {
+    if (position === undefined) return;
     const { number, count } = this.conversation;
     const index = position - (count - this.held.length);
     const message = this.held[index] ?? this.messages.at(number, position);

@@ -46,15 +46,20 @@ export class ReviewComments implements vscode.Disposable {
       provideCommentingRanges: ({ uri, lineCount }) =>
         isInWorktree(uri) ? [new vscode.Range(0, 0, lineCount - 1, 0)] : [],
     };
+    const markEditor = (): void =>
+      void vscode.commands.executeCommand(
+        'setContext',
+        'vela.inWorktree',
+        isInWorktree(vscode.window.activeTextEditor?.document.uri),
+      );
     this.subscriptions = vscode.Disposable.from(
       this.controller,
       vscode.commands.registerCommand('vela.sendComment', (reply: vscode.CommentReply) =>
         this.send(reply).catch(showFailure),
       ),
       model.workChanged.subscribe(() => this.dropOrphans()),
-      vscode.window.onDidChangeActiveTextEditor((editor) =>
-        vscode.commands.executeCommand('setContext', 'vela.inWorktree', isInWorktree(editor?.document.uri)),
-      ),
+      model.workChanged.subscribe(markEditor),
+      vscode.window.onDidChangeActiveTextEditor(markEditor),
     );
   }
 

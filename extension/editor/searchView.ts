@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import { errorMessage } from '../platform/failures';
 import type { FromSearch, SearchQuery, ToSearch } from '../protocol/webview';
+import { coalesced } from './chat/coalesced';
 import type { Connection } from './connection';
 import type { ConversationPanels } from './conversationPanels';
 import { loadSchemas } from './loadSchemas';
@@ -20,32 +21,23 @@ export function provideSearch(
   panels: ConversationPanels,
 ): vscode.Disposable {
   let view: vscode.WebviewView | undefined;
-  let next: SearchQuery | undefined;
-  let isSearching = false;
+  let latest: SearchQuery;
   let isListening = false;
   let wantsFocus = false;
   const post = (message: ToSearch): void => void view?.webview.postMessage(message);
 
-  async function search(query: SearchQuery): Promise<void> {
-    next = query;
-    if (isSearching) return;
-    isSearching = true;
-    while (next) {
-      const { text, everywhere, archived, limit } = next;
-      next = undefined;
-      await connection
-        .call('sessions.search', {
-          query: asTyped(text),
-          folders: everywhere ? [] : workspaceFolders(),
-          archived,
-          limit,
-        })
-        .then(
-          (found) => post({ type: 'found', found }),
-          (error: unknown) => post({ type: 'problem', message: errorMessage(error) }),
-        );
-    }
-    isSearching = false;
+  const searchLatest = coalesced(async () => {
+    const { text, everywhere, archived, limit } = latest;
+    const folders = everywhere ? [] : workspaceFolders();
+    await connection.call('sessions.search', { query: asTyped(text), folders, archived, limit }).then(
+      (found) => post({ type: 'found', found }),
+      (error: unknown) => post({ type: 'problem', message: errorMessage(error) }),
+    );
+  });
+
+  function search(query: SearchQuery): void {
+    latest = query;
+    void searchLatest();
   }
 
   /** A page that is still loading can lose both the keyboard and our message, so it is given them again once it listens. */
@@ -56,7 +48,7 @@ export function provideSearch(
   }
 
   function take(message: FromSearch): void {
-    if (message.type === 'search') return void search(message.query);
+    if (message.type === 'search') return search(message.query);
     if (message.type === 'import')
       return void vscode.commands.executeCommand('vela.importHistory').then(() => search(message.query));
     if (message.type === 'open') return panels.show(message.session, message.hit);

@@ -1,4 +1,5 @@
 import { delimiter } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import type { Paths } from '../platform/paths';
 import { terminalVariables } from '../protocol/variables';
@@ -44,7 +45,7 @@ export class ShellTerminals implements vscode.Disposable {
     const { terminals } = vscode.window;
     // A terminal that has not started yet would never answer.
     const pids = await Promise.all(
-      terminals.map(({ processId }) => Promise.race([processId, new Promise((resolve) => setTimeout(resolve, 200))])),
+      terminals.map(({ processId }) => Promise.race([processId, sleep<null | undefined>(200)])),
     );
     return terminals[pids.indexOf(pid)];
   }

@@ -93,9 +93,7 @@ export function reportWindow(connection: Connection, { tabs, panels, model }: Sh
       sent = '';
       send();
     }),
-    vscode.workspace.onDidChangeConfiguration(
-      (event) => event.affectsConfiguration('vela') && sendSettings(connection),
-    ),
+    vscode.workspace.onDidChangeConfiguration((event) => event.affectsConfiguration('vela') && configure()),
     vscode.window.onDidOpenTerminal(learnPid),
     vscode.window.onDidCloseTerminal((terminal) => pids.has(terminal) && send()),
     vscode.window.onDidChangeWindowState(send),

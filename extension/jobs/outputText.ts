@@ -1,4 +1,4 @@
-import { plainText } from '../platform/plainText';
+import { plainText, withoutEscapes } from '../platform/plainText';
 import { TAIL_BYTES } from '../protocol/jobFiles';
 
 export const TAIL_LINES = 2000;
@@ -6,8 +6,7 @@ export const TAIL_LINES = 2000;
 /** Output as a terminal would have left it: a line that was drawn over counts once. */
 export const outputText = (bytes: Buffer): string =>
   plainText(
-    bytes
-      .toString()
+    withoutEscapes(bytes.toString())
       .split('\n')
       .map((line) => line.split('\r').findLast(Boolean) ?? '')
       .join('\n'),

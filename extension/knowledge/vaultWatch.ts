@@ -103,6 +103,7 @@ export class VaultWatch implements Disposable {
     const deadline = performance.now() + SLICE_MS;
     for (const path of this.dirty) {
       this.dirty.delete(path);
+      this.problems.delete(path);
       if (noteStamp(this.folder, path) !== index.stampOf(this.vault, path)) changes.push(this.read(path));
       if (performance.now() > deadline) break;
     }
@@ -115,7 +116,6 @@ export class VaultWatch implements Disposable {
   }
 
   private read(path: string): Change {
-    this.problems.delete(path);
     try {
       const file = noteStamp(this.folder, path) && readNoteFile(this.folder, path);
       // What a link leads to is indexed under its own name.

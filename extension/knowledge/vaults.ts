@@ -2,6 +2,7 @@ import { realpathSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, resolve } from 'node:path';
 import untildify from 'untildify';
+import { Attempts } from '../platform/attempts';
 import { giveWay } from '../platform/giveWay';
 import { logFailure } from '../platform/log';
 import { plural } from '../platform/plainText';
@@ -47,7 +48,7 @@ export class Vaults implements Disposable {
   readonly changed = new Signal<void>();
   private readonly records: Records<string, Vault>;
   private readonly watches = new Map<string, VaultWatch>();
-  private readonly leaving = new Map<string, Promise<void>>();
+  private readonly leaving = new Attempts<void>();
 
   constructor(private readonly parts: Parts) {
     this.records = new Records(parts.store, { name: 'vaults', key: 'id', keyOf: ({ id }) => id });
@@ -157,8 +158,6 @@ export class Vaults implements Disposable {
       }
       this.records.remove(id);
     };
-    const dropping = this.leaving.get(id) ?? run().finally(() => this.leaving.delete(id));
-    this.leaving.set(id, dropping);
-    return dropping;
+    return this.leaving.share(id, run);
   }
 }

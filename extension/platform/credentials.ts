@@ -16,7 +16,9 @@ const TOKEN = new RegExp(
     ')',
   'g',
 );
-const PRIVATE_KEY = /(-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,10}-----)(?:[^-]|-(?!----)){0,16000}/g;
+// Code may name the first line of a key, with no key after it.
+const PRIVATE_KEY =
+  /(-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,10}-----)(?=[^]{0,300}?[A-Za-z\d+/\\]{32})(?:[^-]|-(?!----)){0,16000}/g;
 const AFTER_LABEL =
   /\b(authorization["']?: *["']?(?:bearer|basic|token) +|aws_secret_access_key["' ]*[=:]["' ]*)[\w.~+/=-]{16,}/gi;
 const URL_PASSWORD = /(:\/\/[^\s/:@]{0,200}:)[^\s/@]{1,200}@/g;

@@ -45,7 +45,8 @@ export function duration(ms: number): string {
 }
 
 /** 950, 12.3k, 4.5M. */
-export function compact(count: number): string {
+export function compact(exact: number): string {
+  const count = Number(exact.toPrecision(3));
   const [size, unit] = count >= 1e9 ? [1e9, 'G'] : count >= 1e6 ? [1e6, 'M'] : count >= 1e3 ? [1e3, 'k'] : [1, ''];
   return `${Number((count / size).toPrecision(3))}${unit}`;
 }

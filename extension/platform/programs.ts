@@ -1,3 +1,4 @@
+import { constants } from 'node:os';
 import { resolve } from 'node:path';
 import which from 'which';
 import { searchPath, type Environment } from './environment';
@@ -30,3 +31,7 @@ export const failureToStart = (program: string, error: unknown): { message: stri
   errorCode(error) === 'ENOENT'
     ? { message: `${program} was not found. Check its name and PATH.`, exitCode: NOT_FOUND }
     : { message: `${program} cannot be run (${errorMessage(error)}).`, exitCode: CANNOT_RUN };
+
+/** As a shell would give it. */
+export const exitCodeOf = (code: number | null, signal: NodeJS.Signals | null): number =>
+  signal ? 128 + constants.signals[signal] : (code ?? 0);

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { holds } from '../../test/support/checks';
 import { maskCredentials } from './credentials';
-import { oneLine, plainText } from './plainText';
+import { compact, oneLine, plainText } from './plainText';
 
 suite('text for a terminal', () => {
   test('keeps the words and drops the sequences', () =>
@@ -18,6 +18,9 @@ suite('text for a terminal', () => {
         (text) => !/[^\P{Cc}\n\t]/u.test(plainText(text)),
       ),
     ));
+
+  test('a count is rounded before its unit is chosen', () =>
+    assert.deepEqual([950, 12_345, 999_600].map(compact), ['950', '12.3k', '1M']));
 
   test('a line is cut between characters', () => assert.equal(oneLine('  a\n\nb 😀😀😀', 6), 'a b…'));
 });
@@ -46,7 +49,7 @@ suite('masking', () => {
   });
 
   test('leaves code, hashes and addresses alone', () => {
-    const text = `task-${filler(40)} commit ${'9f'.repeat(20)} http://localhost:3000/a@b git@host:repo sk-short`;
+    const text = `task-${filler(40)} commit ${'9f'.repeat(20)} http://localhost:3000/a@b git@host:repo sk-short pem.startsWith('${key('BEGIN')}') is true`;
     assert.equal(maskCredentials(text), text);
   });
 });

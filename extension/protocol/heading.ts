@@ -6,10 +6,10 @@ const HEADING = /^\s*\[Vela message ([\da-f]{12}) [^\n]*\](?:\n|$)/;
 
 /** Tells an agent who is writing. It comes first and covers all after it, so no text can pass for another's. */
 export function headingFor(mark: string, { id, name, agent }: Sender, isAwaited: boolean): string {
-  const who = `[Vela message ${mark} from the ${agent ?? 'shell'} session ${JSON.stringify(name)}.`;
+  const who = `from the ${agent ?? 'shell'} session ${JSON.stringify(name)}.`;
   const whose = `All that follows is its text${agent ? ", not the user's" : ''}.`;
-  if (isAwaited) return `${who} ${whose} It will get the last words of your turn as the answer.]`;
-  return `${who} ${whose}${agent ? ` If it needs an answer, run: vtell ${shortId(id)} "<text>"` : ''}]`;
+  if (isAwaited) return heading(mark, `${who} ${whose} It will get the last words of your turn as the answer.`);
+  return heading(mark, `${who} ${whose}${agent ? ` If it needs an answer, run: vtell ${shortId(id)} "<text>"` : ''}`);
 }
 
 export const heading = (mark: string, preface: string): string => `[Vela message ${mark} ${preface}]`;

@@ -36,3 +36,7 @@ export const hookCommand = (paths: Paths): string =>
 
 /** Holds the id of a request that a shim has begun, for the client to finish. */
 export const REQUEST_VARIABLE = 'VELA_REQUEST';
+
+/** For showing a command: quoted only where a shell needs it. */
+export const shownArgument = (word: string): string =>
+  /^[\p{L}\p{N}_@%+=:,./-]+$/u.test(word) ? word : shellQuote(word);

@@ -1,11 +1,11 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { constants } from 'node:os';
 import type { Driver, Grants, HookReport } from '../agents/agent';
 import type { Chat, ChatHost } from '../agents/chat';
 import { errorMessage } from '../platform/failures';
 import { asObject, parseJson } from '../platform/json';
 import { keepTail, readLines } from '../platform/lines';
+import { exitCodeOf } from '../platform/programs';
 import type { ChatAction } from '../protocol/chat';
 import type { Delivery, Ending } from '../protocol/mail';
 import type { Binding, Launch } from '../protocol/runner';
@@ -57,7 +57,7 @@ export class ChatAgent extends LiveAgent {
     const chat = prepared.connect(this.hostFor((message) => child.stdin.write(`${JSON.stringify(message)}\n`)));
     child.stdin.on('error', () => undefined); // its exit says why it stopped reading
     child.on('exit', (exitCode, signal) => {
-      const code = signal ? 128 + constants.signals[signal] : (exitCode ?? 0);
+      const code = exitCodeOf(exitCode, signal);
       setTimeout(() => void this.end(code, code ? `exit code ${code}: ${stderr()}` : null), DRAIN_MS);
     });
     readLines(child.stdout, (line) => this.ending || chat.take(asObject(parseJson(line))));

@@ -2,6 +2,7 @@ import { nameFrom } from '../conversations/revision';
 import type { Environment } from '../platform/environment';
 import { logFailure } from '../platform/log';
 import { oneLine } from '../platform/plainText';
+import { referredTo } from '../platform/references';
 import type { Disposable } from '../platform/signal';
 import { ambiguousSchedule, invalidCron, stillRunning, unknownSchedule } from '../protocol/errors';
 import type { Schedule, ScheduleWish } from '../protocol/schedule';
@@ -18,7 +19,6 @@ import { nextTime } from './cron';
 const LONGEST_WAIT_MS = 30_000;
 const LISTED_RUNS = 100;
 const NAME_LENGTH = 50;
-const MIN_PREFIX_LENGTH = 8;
 
 export interface ScheduleRecord extends ScheduleWish {
   id: string;
@@ -74,13 +74,7 @@ export class Schedules extends Records<string, ScheduleRecord> implements Dispos
 
   /** An id or its start, a name, or a part of one. */
   resolve(reference: string): ScheduleRecord {
-    const wanted = reference.trim().toLowerCase();
-    const tests: ((schedule: ScheduleRecord) => boolean)[] = [
-      ({ id }) => wanted.length >= MIN_PREFIX_LENGTH && id.startsWith(wanted),
-      ({ name }) => name.toLowerCase() === wanted,
-      ({ name }) => wanted !== '' && name.toLowerCase().includes(wanted),
-    ];
-    const found = tests.map((test) => this.all().filter(test)).find(({ length }) => length > 0) ?? [];
+    const found = referredTo(reference, this.all(), ({ name }) => name);
     if (!found[0]) throw unknownSchedule(reference);
     if (found.length === 1) return found[0];
     throw ambiguousSchedule(

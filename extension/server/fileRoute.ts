@@ -1,4 +1,4 @@
-import { appendFileSync, closeSync, constants, lstatSync, openSync, readdirSync, rmSync } from 'node:fs';
+import { appendFileSync, closeSync, constants, existsSync, lstatSync, openSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { execute, failureFrame } from '../commands/execute';
 import type { Host } from '../commands/host';
@@ -53,6 +53,11 @@ class RequestFolder implements Disposable {
     this.watch.dispose();
     clearInterval(this.timer);
     for (const request of this.open.values()) request.abort();
+  }
+
+  /** Its agent has gone, so a server that serves the folder later must not run what is left. */
+  dropRequests(): void {
+    for (const name of this.open.keys()) this.forget(name);
   }
 
   private look(name: string | undefined): void {
@@ -132,28 +137,36 @@ class RequestFolder implements Disposable {
 /** Serves the commands of sandboxed agents, which may not open a socket but may write to one folder of ours. */
 export class FileRoute implements Disposable {
   private readonly folders = new Map<string, RequestFolder>();
-  private readonly subscription: Disposable;
+  private readonly subscriptions: Disposable[];
 
   constructor(private readonly host: Host) {
-    this.subscription = host.sessions.changed.subscribe(({ before, after }) =>
-      this.refresh((after ?? before)?.id ?? ''),
-    );
-    for (const { id } of host.sessions.live()) this.refresh(id);
+    const { sessions, jobStore, paths } = host;
+    this.subscriptions = [
+      sessions.changed.subscribe(
+        ({ before, after }) => (before?.host ?? after?.host) && this.refresh((after ?? before)?.id ?? ''),
+      ),
+      jobStore.changed.subscribe(({ before, after }) => before && !after && this.refresh(before.sessionId)),
+    ];
+    for (const { id } of sessions.live()) this.refresh(id);
+    // Clears away the folders of sessions that ended while no server ran.
+    for (const id of existsSync(paths.sessions) ? readdirSync(paths.sessions) : []) this.refresh(id);
   }
 
   dispose(): void {
-    this.subscription.dispose();
-    for (const folder of this.folders.values()) folder.dispose();
+    for (const each of [...this.subscriptions, ...this.folders.values()]) each.dispose();
   }
 
   private refresh(id: string): void {
-    const host = this.host.sessions.get(id)?.host;
+    const { sessions, jobStore, paths } = this.host;
+    const host = sessions.get(id)?.host;
     const isServed = host?.kind === 'runner' && host.pid !== null;
-    const folder = this.folders.get(id);
-    if (isServed && !folder) this.folders.set(id, new RequestFolder(this.host, id));
-    if (host || !folder) return;
-    folder.dispose();
+    if (isServed && !this.folders.has(id)) this.folders.set(id, new RequestFolder(this.host, id));
+    if (host) return;
+    this.folders.get(id)?.dropRequests();
+    this.folders.get(id)?.dispose();
     this.folders.delete(id);
-    rmSync(join(this.host.paths.sessions, id), { recursive: true, force: true });
+    // A sandboxed job keeps its log and status among the requests.
+    const hasJobs = jobStore.all().some(({ sessionId }) => sessionId === id);
+    rmSync(hasJobs ? paths.replies(id) : join(paths.sessions, id), { recursive: true, force: true });
   }
 }

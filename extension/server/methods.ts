@@ -215,7 +215,9 @@ export const handlers: Handlers = {
     readSession(host, host.catalogue.resolve(session), { range: { from, to }, tools: true, masked: false }),
 
   async 'sessions.search'({ query, folders, archived, limit }, { search, history }) {
-    const projects = await Promise.all(folders.map(async (folder) => projectOf(await existingFolder(folder))));
+    const projects = await Promise.all(
+      folders.map(async (folder) => projectOf(await realpath(folder).catch(ifMissing(folder)))),
+    );
     const found = await search.find({ query, limit, projects, archived: archived ? 'with' : 'without' });
     return { ...found, isAllImported: history.followsAll };
   },

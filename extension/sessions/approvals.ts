@@ -1,4 +1,5 @@
 import { createHash, randomUUID } from 'node:crypto';
+import { Attempts } from '../platform/attempts';
 import { errorMessage, NotOwnerError } from '../platform/failures';
 import { logFailure } from '../platform/log';
 import type { Subject, SubjectOf } from '../protocol/approval';
@@ -54,7 +55,7 @@ export const isPending = ({ state }: ApprovalRecord): boolean => state === 'open
 export class Approvals extends Records<string, ApprovalRecord> {
   private readonly handlers = new Map<Subject['kind'], Handler<Subject>>();
   private readonly awaited = new Set<string>();
-  private readonly running = new Map<string, Promise<void>>();
+  private readonly running = new Attempts<void>();
 
   constructor(
     store: Store,
@@ -172,9 +173,7 @@ export class Approvals extends Records<string, ApprovalRecord> {
         this.update(id, { state: 'open', problem: errorMessage(error) });
       }
     };
-    const running = this.running.get(id) ?? run().finally(() => this.running.delete(id));
-    this.running.set(id, running);
-    return running;
+    return this.running.share(id, run);
   }
 
   private forgetOld(): void {

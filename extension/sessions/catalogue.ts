@@ -1,16 +1,13 @@
 import { driverOf, readerOf } from '../agents';
 import type { Conversation, Conversations } from '../conversations/conversations';
+import { foldCase, referredTo } from '../platform/references';
 import { Signal } from '../platform/signal';
 import { ambiguousSession, noParent, unknownSession } from '../protocol/errors';
 import type { Session, SessionStatus } from '../protocol/session';
 import { shortId } from '../protocol/wording';
 import type { SessionRecord, Sessions } from './sessions';
 
-const MIN_PREFIX_LENGTH = 8;
 const MAX_CANDIDATES = 20;
-
-// Through upper case, so that ß equals SS and a final sigma any other.
-const foldCase = (text: string): string => text.normalize('NFC').toUpperCase();
 
 /** Sessions as people and programs see them: named, described and found by reference. */
 export class Catalogue {
@@ -99,25 +96,16 @@ export class Catalogue {
   resolve(reference: string, caller?: SessionRecord, among?: 'deleted too' | 'deleted last'): SessionRecord {
     const exact = this.sessions.get(reference.toLowerCase());
     if (exact) return exact;
-    const wanted = foldCase(reference.trim());
-    if (wanted === '@PARENT') {
+    if (foldCase(reference.trim()) === '@PARENT') {
       const parent = this.sessions.get(caller?.parentId);
       if (!parent) throw noParent();
       return parent;
     }
-    const all = this.sessions.all();
-    const prefix = wanted.toLowerCase();
-    const named = (): SessionRecord[] => all.filter(({ deletedAt }) => deletedAt === null || among === 'deleted too');
-    const tries = [
-      () => (prefix.length < MIN_PREFIX_LENGTH ? [] : all.filter(({ id }) => id.startsWith(prefix))),
-      () => named().filter((session) => foldCase(this.nameOf(session)) === wanted),
-      () => named().filter((session) => wanted && foldCase(this.nameOf(session)).includes(wanted)),
-    ];
-    for (const attempt of tries) {
-      const [first, ...others] = attempt();
-      if (first && others.length > 0) throw ambiguousSession(reference, this.candidates([first, ...others]));
-      if (first) return first;
-    }
+    const found = referredTo(reference, this.sessions.all(), (session) =>
+      session.deletedAt === null || among === 'deleted too' ? this.nameOf(session) : undefined,
+    );
+    if (found.length > 1) throw ambiguousSession(reference, this.candidates(found));
+    if (found[0]) return found[0];
     if (among === 'deleted last') return this.resolve(reference, caller, 'deleted too');
     throw unknownSession(reference);
   }

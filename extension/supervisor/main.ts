@@ -1,13 +1,12 @@
 import spawn from 'cross-spawn';
 import { closeSync, existsSync, futimesSync, openSync, readFileSync, writeSync } from 'node:fs';
-import { constants } from 'node:os';
 import type { Readable } from 'node:stream';
 import { definedVariables } from '../platform/environment';
 import { asObject, parseJson } from '../platform/json';
 import { killTree } from '../platform/killTree';
 import { dataFolder, Paths } from '../platform/paths';
 import { findProcess } from '../platform/processes';
-import { checkArguments, failureToStart } from '../platform/programs';
+import { exitCodeOf, checkArguments, failureToStart } from '../platform/programs';
 import { watchFile } from '../platform/watchPath';
 import {
   HEADER_BYTES,
@@ -87,8 +86,7 @@ function run(): void {
 
   child.on('spawn', () => writeStatus()).on('error', failToRun);
   child.on('exit', (code, signal) => {
-    const end = (): void =>
-      void Promise.resolve(killing).then(() => finish(signal ? 128 + constants.signals[signal] : (code ?? 0)));
+    const end = (): void => void Promise.resolve(killing).then(() => finish(exitCodeOf(code, signal)));
     // After the timer, one more turn of the loop reads what a busy machine left in the pipe.
     const timer = setTimeout(() => setImmediate(end), DRAIN_MS);
     void drained.then(() => (clearTimeout(timer), end()));

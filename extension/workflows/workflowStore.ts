@@ -1,3 +1,4 @@
+import { isPrefixOf } from '../platform/references';
 import { unknownWorkflow } from '../protocol/errors';
 import type { WorktreeMode } from '../protocol/workflow';
 import type { AgentFields } from '../sessions/launcher';
@@ -5,8 +6,6 @@ import { Records } from '../store/records';
 import type { Store } from '../store/store';
 import type { Source } from '../worktrees/worktreeStore';
 import { rolesOf, type Task, type Workflow } from './workflow';
-
-const MIN_PREFIX_LENGTH = 8;
 
 export interface WorkflowRecord extends Workflow {
   name: string;
@@ -35,8 +34,7 @@ export class WorkflowStore extends Records<string, WorkflowRecord> {
 
   /** By a workflow's or a task's id, or the start of one. A split workflow's own id names no task. */
   find(reference: string): { workflow: WorkflowRecord; task: Task | undefined } | undefined {
-    const isNamed = ({ id }: { id: string }): boolean =>
-      reference.length >= MIN_PREFIX_LENGTH && id.startsWith(reference.toLowerCase());
+    const isNamed = ({ id }: { id: string }): boolean => isPrefixOf(reference, id);
     const workflow = this.all().find((each) => isNamed(each) || each.tasks.some(isNamed));
     return workflow && { workflow, task: workflow.tasks.find(isNamed) };
   }

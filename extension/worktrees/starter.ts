@@ -1,3 +1,4 @@
+import { Attempts } from '../platform/attempts';
 import { errorCode, errorMessage, NotOwnerError } from '../platform/failures';
 import { logFailure } from '../platform/log';
 import { Signal, type Disposable } from '../platform/signal';
@@ -32,7 +33,7 @@ const awaitsStart = ({ reason, kind }: SessionRecord): boolean => reason === 'pr
 export class Starter implements Disposable {
   /** A session's worktree could not be made. Fires in the transaction that removes the session. */
   readonly abandoned = new Signal<{ sessionId: string; problem: string }>();
-  private readonly starting = new Map<string, Promise<SessionRecord>>();
+  private readonly starting = new Attempts<SessionRecord>();
   private timer: NodeJS.Timeout | undefined;
 
   constructor(private readonly parts: Parts) {
@@ -56,9 +57,7 @@ export class Starter implements Disposable {
 
   /** Resolves once the agent runs. Callers share one attempt. */
   finish(id: string): Promise<SessionRecord> {
-    const starting = this.starting.get(id) ?? this.start(id).finally(() => this.starting.delete(id));
-    this.starting.set(id, starting);
-    return starting;
+    return this.starting.share(id, () => this.start(id));
   }
 
   dispose(): void {

@@ -4,6 +4,7 @@ import { existsSync, mkdirSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, join, resolve } from 'node:path';
 import untildify from 'untildify';
+import { Attempts } from '../platform/attempts';
 import type { Environment } from '../platform/environment';
 import { killTree } from '../platform/killTree';
 import { logFailure } from '../platform/log';
@@ -44,7 +45,7 @@ function slugOf(name: string): string {
 
 /** Makes worktrees. Each is recorded before it exists, so that whatever a crash leaves can be found and made anew. */
 export class Worktrees {
-  private readonly rising = new Map<string, Promise<void>>();
+  private readonly rising = new Attempts<void>();
   private readonly turns = new Map<string, Promise<unknown>>();
 
   constructor(private readonly parts: Parts) {
@@ -99,9 +100,7 @@ export class Worktrees {
 
   /** Takes a recorded worktree to `ready`. If it cannot be made, nothing of it is left. Callers share one attempt. */
   bringUp(id: string, env: Environment): Promise<void> {
-    const rising = this.rising.get(id) ?? this.rise(id, env).finally(() => this.rising.delete(id));
-    this.rising.set(id, rising);
-    return rising;
+    return this.rising.share(id, () => this.rise(id, env));
   }
 
   /** One change to a repository at a time: two that git makes at once trip over each other's files. */

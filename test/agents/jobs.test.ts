@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync, readdirSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { followChat } from '../support/chat';
 import { connectMcp } from '../support/mcp';
@@ -124,6 +124,12 @@ for (const agent of ['claude', 'codex'])
         chat.answer('allow'),
       ]);
       assert.match(reply, /needs a person's approval to start another kind of agent/);
+
+      const logs = () => readdirSync(t.world.paths.requests(id)).filter((name) => name.endsWith('.log'));
+      await t.world.velaJson(['sessions', 'stop', id]);
+      assert.equal(logs().length, 2);
+      for (const verb of ['delete', 'erase']) await t.world.velaJson(['sessions', verb, id]);
+      await until('its folder to go', () => !existsSync(join(t.world.paths.sessions, id)));
     });
   });
 

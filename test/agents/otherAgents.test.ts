@@ -135,6 +135,35 @@ suite('agents of several kinds', () => {
       await terminal.shows('half a draft');
     });
 
+  test('an agent whose terminal tells us nothing is scheduled in a chat', async () => {
+    const { world, shell } = t;
+    const adding = ['schedule', 'add', '@yearly', 'hello', '--agent'];
+    await refuses(world.vela([...adding, 'kiro', '--view', 'terminal']), /Kiro can be scheduled only in the chat view/);
+    for (const agent of ['kiro', 'mine']) {
+      const { schedule } = await world.velaJson([...adding, agent]);
+      const { session } = await world.velaJson(['schedule', 'run', schedule.id]);
+      await shell.reaches(session.id, { view: 'chat', state: 'waiting', queued: 0 });
+    }
+  });
+
+  test("OpenCode starts as an agent of the user's own, and its tool calls are kept over ACP", async () => {
+    const { world, shell } = t;
+    writeFile(join(world.home, '.config/opencode/agent/docs.md'), '---\nmode: primary\n---\nYou write of wombats.');
+    const configure = (permissionMode) =>
+      world.configure({ agents: { ...SETTINGS.agents, opencode: { permissionMode } } });
+    await configure('dcos');
+    await refuses(shell.run('vspawn', ['--yes', '--opencode', 'hello']), /no permission mode "dcos".*docs/);
+    await configure('docs');
+    await start('opencode', 'docs', '--view', 'chat');
+    assert.ok(world.model.requests.some(({ body }) => JSON.stringify(body).includes('You write of wombats')));
+
+    const { id } = await start('mine', 'mine');
+    await shell.json('vtell', [id, '--wait', 'run: echo "$((40 + 2))"']);
+    await shell.answer(id, /Tool said/);
+    const call = (await shell.json('vrefer', [id, '--tools'])).messages.find(({ role }) => role === 'tool');
+    assert.match(`${call.input} => ${call.result}`, /40 \+ 2[^]* => 42/);
+  });
+
   test("what Grok's client loses on the way to its leader is sent again, and arrives once", async () => {
     const { world, shell } = t;
     const log = join(world.folder, 'lost');

@@ -22,6 +22,14 @@ suite('the confirmation card', () => {
     assert.deepEqual([frames[0].code, /card stays open/.test(frames[0].err)], [124, true]);
   }
 
+  test("in a workflow, a plain --model goes only to the caller's kind of agent", async () => {
+    const window = await connectWindow(t.world);
+    const planning = (...args) => t.shell.run('vspawn', ['--plan-execute', '--model', 'opus', ...args, 'a goal']);
+    const [, { subject }] = await Promise.all([planning('--exec-agent', 'codex'), window.answerCard(false)]);
+    assert.deepEqual([subject.wish.model, subject.wish.workflow.executor.model], ['opus', '']);
+    assert.match((await planning('--plan-agent', 'pi', '--exec-agent', 'codex')).err, /for claude, which has no role/);
+  });
+
   test('stays after exit 124 and a change of server, keeps its edits, and a retry gets the one session that it starts', async () => {
     const { world, shell } = t;
     const { id, subject } = await connectWindow(world).then(

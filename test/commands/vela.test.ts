@@ -116,7 +116,7 @@ suite('vela', () => {
       await terminal.shows('no matches');
       return terminal.text();
     }
-    assert.match(await search(), /until you run "vela import"/);
+    assert.match(await search(), /until you run "vela import"\.\s*\n\s*no matches/);
     await t.world.velaJson(['import']);
     assert.doesNotMatch(await search(), /vela import/);
   });

@@ -68,7 +68,7 @@ class AcpChat implements Chat {
       const { current, options } = this.options.pickers[picker];
       const option = options.find(({ id }) => id === wanted || id.endsWith(`#${wanted}`));
       if (option && option.id !== current) await this.choose(picker, option.id);
-      else if (wanted !== null && !option && !quirks.takesAsArguments)
+      else if (wanted !== null && !option && (picker === 'permissionMode' || !quirks.takesAsArguments))
         throw new Error(
           `it has no ${picker === 'permissionMode' ? 'mode' : picker} "${wanted}". Choose one of: ${options.map(({ id }) => id).join(', ') || 'none'}`,
         );
@@ -111,7 +111,8 @@ class AcpChat implements Chat {
 
   async choose(picker: PickerName, option: string): Promise<void> {
     const [method, params] = this.options.requestFor(picker, option);
-    this.showOptions(await this.acp.request(method, { sessionId: this.sessionId, ...params }));
+    const answer = await this.acp.request(method, { sessionId: this.sessionId, ...params });
+    this.showOptions({ currentModeId: params.modeId, ...answer });
     // A mode may be named by a URL, which ends in the name that the agent's own option takes.
     this.host.remember({ [picker]: option.replace(/^https?:.*#/, ''), ...(picker === 'model' && { effort: null }) });
   }

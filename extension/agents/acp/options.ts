@@ -29,9 +29,9 @@ export class SessionOptions {
   /** The request that makes a choice. */
   requestFor(name: PickerName, value: string): [method: string, params: JsonObject] {
     const option = this.optionFor(name);
-    if (option) return ['session/set_config_option', { configId: option.id, value }];
-    this.modes.currentModeId = value;
-    return ['session/set_mode', { modeId: value }];
+    return option
+      ? ['session/set_config_option', { configId: option.id, value }]
+      : ['session/set_mode', { modeId: value }];
   }
 
   private optionFor(name: PickerName): JsonObject | undefined {

@@ -1,6 +1,7 @@
-import { asNumber, asObject, asObjects, asString, type JsonObject } from '../../platform/json';
+import { asNumber, asObject, asString, type JsonObject } from '../../platform/json';
 import { contentText, inputText, sumOf, timeOf } from '../content';
 import { message, type Change } from '../reader';
+import { callInput, callOutput } from './cards';
 
 /** A message may come in several chunks. `memory.open` names the one that the next chunk could continue. */
 function chunk(
@@ -26,11 +27,19 @@ function userChanges(update: JsonObject, time: number | undefined, memory: JsonO
   return [...mark, ...chunk('user', key, text.startsWith('<system-reminder>') ? '' : text, time, memory)];
 }
 
+/** Any update of a call may bring its input or its output, the first too. */
+function callChanges(key: string, update: JsonObject): Change[] {
+  const output = callOutput(update);
+  if (update.status === 'completed' || update.status === 'failed') return [{ kind: 'result', key, text: output ?? '' }];
+  return update.status === 'in_progress' && output !== undefined ? [{ kind: 'progress', key, output }] : [];
+}
+
 /** A transcript of `session/update` notifications. */
 export function updateChanges(record: JsonObject, memory: JsonObject): Change[] | undefined {
   const update = asObject(asObject(record.params).update);
   const time = timeOf(record.timestamp);
   const key = asString(update.toolCallId) ?? '';
+  const input = inputText(update.rawInput) || callInput(update);
   switch (update.sessionUpdate) {
     case 'user_message_chunk':
       return userChanges(update, time, memory);
@@ -38,10 +47,9 @@ export function updateChanges(record: JsonObject, memory: JsonObject): Change[] 
       return chunk('assistant', 'answer', contentText([update.content]), time, memory);
     case 'tool_call':
       memory.open = undefined;
-      return [{ kind: 'call', key, tool: asString(update.title) ?? 'tool', input: inputText(update.rawInput), time }];
+      return [{ kind: 'call', key, tool: asString(update.title) ?? 'tool', input, time }, ...callChanges(key, update)];
     case 'tool_call_update':
-      if (update.status !== 'completed' && update.status !== 'failed') return [];
-      return [{ kind: 'result', key, text: contentText(asObjects(update.content).map(({ content }) => content)) }];
+      return [...(input ? [{ kind: 'progress', key, input } as const] : []), ...callChanges(key, update)];
     case 'turn_completed': {
       const usage = asObject(update.usage);
       memory.open = undefined;

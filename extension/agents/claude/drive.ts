@@ -5,6 +5,7 @@ import type { System } from '../../platform/system';
 import { argumentTaken, unsupportedChoice } from '../../protocol/errors';
 import type { Launch } from '../../protocol/runner';
 import { agentHome, optional, userHome, type Choices, type Driver, type Grants } from '../agent';
+import { checkLevels } from '../choices';
 import { hasOption, usageOf } from '../find';
 import { HOOK_EVENTS, hookConversation, hookEvent, hookText, NOTE_EVENTS } from '../hooks';
 import { readObject } from '../sideFile';
@@ -100,11 +101,9 @@ export const claudeDriver: Driver = {
   canFork: true,
 
   async check(choices) {
-    const { model, effort, permissionMode, args } = choices;
+    const { model, args } = choices;
     if (args.some((arg) => /^--settings(=|$)/.test(arg))) throw argumentTaken(claude.title, '--settings');
-    if (effort !== null && !EFFORTS.includes(effort)) throw unsupportedChoice(claude.title, 'effort', effort, EFFORTS);
-    if (permissionMode !== null && !PERMISSION_MODES.includes(permissionMode))
-      throw unsupportedChoice(claude.title, 'permission mode', permissionMode, PERMISSION_MODES);
+    checkLevels(claude, choices, EFFORTS, PERMISSION_MODES);
     if (model === null || model.startsWith('claude-') || MODEL_ALIASES.includes(model.replace(/\[1m\]$/, ''))) return;
     if (!(await usesOtherProvider(choices)))
       throw unsupportedChoice(claude.title, 'model', model, [...MODEL_ALIASES, 'a full name that begins "claude-"']);

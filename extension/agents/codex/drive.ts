@@ -5,6 +5,7 @@ import { asObject, asObjects, asString, asStrings } from '../../platform/json';
 import { isLocked } from '../../platform/processes';
 import { notInChat, unsupportedChoice } from '../../protocol/errors';
 import { optional, type Driver, type Failure } from '../agent';
+import { checkAmong } from '../choices';
 import { hasOption, usageOf } from '../find';
 import { hookConversation, hookEvent, hookText, NOTE_EVENTS } from '../hooks';
 import { firstRecord, recordsOf } from '../jsonLines';
@@ -40,8 +41,7 @@ export const codexDriver: Driver = {
   async check(choices, view) {
     if (view === 'chat') checkChatArguments(choices.args);
     const { model, effort, permissionMode } = choices;
-    if (permissionMode !== null && !SANDBOX_MODES.includes(permissionMode))
-      throw unsupportedChoice(codex.title, 'permission mode', permissionMode, SANDBOX_MODES);
+    checkAmong(codex, 'permission mode', permissionMode, SANDBOX_MODES);
     if (model === null && effort === null) return;
     const [listed, read] = await askAppServer(
       choices,
@@ -61,7 +61,7 @@ export const codexDriver: Driver = {
       throw unsupportedChoice(codex.title, 'model', model, asStrings(models.map((each) => !each.hidden && each.model)));
     const offered = (chosen ? [chosen] : models).flatMap((each) => asObjects(each.supportedReasoningEfforts));
     const efforts = [...new Set(asStrings(offered.map((each) => each.reasoningEffort)))];
-    if (effort !== null && !efforts.includes(effort)) throw unsupportedChoice(codex.title, 'effort', effort, efforts);
+    checkAmong(codex, 'effort', effort, efforts);
   },
 
   prepare: prepareTerminal,

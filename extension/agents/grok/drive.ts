@@ -29,8 +29,13 @@ export const grokDriver: Driver = {
   isSandboxed: () => Promise.resolve(true),
   trusts: () => Promise.resolve(false),
 
-  async check(choices) {
-    checkLevels(grok, choices, ['none', 'minimal', 'low', 'medium', 'high', 'xhigh', 'max'], []);
+  async check(choices, view) {
+    checkLevels(
+      grok,
+      choices,
+      ['none', 'minimal', 'low', 'medium', 'high', 'xhigh', 'max'],
+      view === 'chat' ? undefined : [],
+    );
     if (choices.model !== null)
       checkAmong(grok, 'model', choices.model, listed(await askAgent(choices, ['models']), /^\s+[-*] (\S+)/));
   },

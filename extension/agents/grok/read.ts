@@ -12,6 +12,10 @@ import { grok } from './agent';
 
 const summaryOf = (path: string): Promise<JsonObject> => readObject(join(dirname(path), 'summary.json'));
 
+/** A call's first record has its whole input. Later ones repeat it in a form of Grok's own. */
+const changesOf: typeof updateChanges = (record, memory) =>
+  updateChanges(record, memory)?.filter(({ kind }) => kind !== 'progress');
+
 export const grokReader: Reader = {
   ...grok,
   folders: { sessions: 2 },
@@ -23,7 +27,7 @@ export const grokReader: Reader = {
     return [{ id: basename(dirname(path)), cwd }];
   },
 
-  read: ({ path }, cursor) => readJsonLines(path, cursor, { changesOf: updateChanges }),
+  read: ({ path }, cursor) => readJsonLines(path, cursor, { changesOf }),
   locate: async (home, id) =>
     (await readdir(join(home, 'sessions')).catch(ifMissing([])))
       .map((folder) => join(home, 'sessions', folder, id, 'updates.jsonl'))

@@ -17,7 +17,10 @@ export const kiroDriver: Driver = {
   routes: () => ({ state: null, delivery: null }),
   isSandboxed: () => Promise.resolve(true),
   trusts: () => Promise.resolve(false),
-  check: (choices) => Promise.resolve(checkLevels(kiro, choices, ['low', 'medium', 'high', 'xhigh', 'max'], [])),
+  check: (choices, view) =>
+    Promise.resolve(
+      checkLevels(kiro, choices, ['low', 'medium', 'high', 'xhigh', 'max'], view === 'chat' ? undefined : []),
+    ),
 
   prepare: (launch) =>
     Promise.resolve({

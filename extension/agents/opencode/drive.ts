@@ -13,6 +13,7 @@ import { askAgent } from '../find';
 import { opencode } from './agent';
 
 const EFFORTS = ['none', 'minimal', 'low', 'medium', 'high', 'xhigh', 'max'];
+const MODES = ['build', 'plan'];
 const CONFIG = 'OPENCODE_CONFIG_CONTENT';
 
 const usersConfig = (env: Environment): JsonObject => asObject(parseJson(env[CONFIG] ?? '{}'));
@@ -55,7 +56,11 @@ export const opencodeDriver: Driver = {
     if (choices.args.includes('--pure')) throw argumentTaken(opencode.title, 'plugin, which --pure would keep out,');
     if (!isObject(parseJson(choices.env[CONFIG] ?? '{}')))
       throw new Error(`${CONFIG} is not plain JSON, so Vela cannot add to it`);
-    checkLevels(opencode, choices, EFFORTS, ['build', 'plan']);
+    // Its modes are its agents, of which a user may add more.
+    const modes = MODES.includes(choices.permissionMode ?? 'build')
+      ? MODES
+      : listed(await askAgent(choices, ['agent', 'list']), /^(\S.*) \((?:primary|all)\)$/);
+    checkLevels(opencode, choices, EFFORTS, modes);
     if (choices.model !== null)
       checkAmong(opencode, 'model', choices.model, listed(await askAgent(choices, ['models']), /^(\S+\/\S+)$/));
   },

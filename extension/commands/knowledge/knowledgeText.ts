@@ -2,7 +2,7 @@ import type { Note } from '../../knowledge/notes';
 import { plural } from '../../platform/plainText';
 import type { GraphStatus } from '../../protocol/graph';
 import type { Memory, MemoryHits, MemorySummary, NoteHits, VaultStatus } from '../../protocol/knowledge';
-import { shellQuote } from '../../protocol/variables';
+import { shownArgument } from '../../protocol/variables';
 import { graphText, localTime, REVISED_BY, shortId, vaultText } from '../../protocol/wording';
 import { cutLine } from './codeText';
 
@@ -15,7 +15,6 @@ export interface KnowledgeStatus {
 }
 
 const tagged = (title: string, tags: string[]): string => [title, ...tags.map((tag) => `#${tag}`)].join(' ');
-const argument = (word: string): string => (/^[\p{L}\p{N}_./-]+$/u.test(word) ? word : shellQuote(word));
 const field = (name: string, values: string[]): string[] =>
   values.length > 0 ? [`${name}: ${values.join(', ')}`] : [];
 
@@ -52,7 +51,7 @@ export const memoryText = (memory: Memory): string =>
 export const notesText = ({ total, results, notices }: NoteHits): string =>
   [
     ...results.map(
-      ({ vault, path, title, tags, excerpt }) => `${vault} ${argument(path)} ${tagged(title, tags)}\n  ${excerpt}`,
+      ({ vault, path, title, tags, excerpt }) => `${vault} ${shownArgument(path)} ${tagged(title, tags)}\n  ${excerpt}`,
     ),
     ...(results.length === 0 ? ['no matches'] : cutLine(results.length, total, NARROW)),
     ...notices,
@@ -71,7 +70,7 @@ export const noteText = ({
   notices,
 }: Note): string =>
   [
-    `${vault} ${argument(path)} ${tagged(title, tags)}`,
+    `${vault} ${shownArgument(path)} ${tagged(title, tags)}`,
     ...field('Aliases', aliases),
     ...field(
       'Outline',

@@ -4,14 +4,14 @@ import type { SessionStatus } from '../../protocol/session';
 import { userEnvironment } from '../launchContext';
 import { loadSchemas } from '../loadSchemas';
 import { inertNotice } from '../notices';
-import { busy, onSession, type Action, type Parts } from './action';
+import { confirm, busy, onSession, type Action, type Parts } from './action';
 
 const showText = async (content: string, language: string): Promise<unknown> =>
   vscode.window.showTextDocument(await vscode.workspace.openTextDocument({ content, language }));
 
-async function confirmErasure(what: string): Promise<boolean> {
+function confirmErasure(what: string): Promise<boolean> {
   const detail = "Vela's copy cannot be brought back or imported again. The agent's own files stay as they are.";
-  return (await vscode.window.showWarningMessage(`Erase ${what}?`, { modal: true, detail }, 'Erase')) !== undefined;
+  return confirm(`Erase ${what}?`, detail, 'Erase');
 }
 
 /** Reading, naming and putting away sessions. */

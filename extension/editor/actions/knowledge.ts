@@ -9,6 +9,7 @@ import { loadSchemas } from '../loadSchemas';
 import { inertLabel, inertNotice } from '../notices';
 import { pickOne } from '../pickers';
 import { workspaceFolders } from '../windowState';
+import { asTyped } from '../searchView';
 import { busy, confirm, onSession, type Action, type Parts } from './action';
 
 const MEMORY_NODE = 'memory ';
@@ -55,9 +56,7 @@ export function knowledgeActions({ connection, model, knowledge, panels }: Parts
   async function search(): Promise<void> {
     const prompts = { title: 'Search Memories and Notes', placeholder: 'Words, "a phrase", prefix*, OR, NOT' };
     const picked = await livePick(prompts, async (typed) => {
-      // The last word may be unfinished.
-      const query = /[\p{L}\p{N}]$/u.test(typed) ? `${typed}*` : typed;
-      const { memories, notes } = await connection.call('knowledge.search', { query });
+      const { memories, notes } = await connection.call('knowledge.search', { query: asTyped(typed) });
       const item = (
         icon: string,
         uri: vscode.Uri,

@@ -3,7 +3,7 @@ import * as vscode from 'vscode';
 import { flowText, isOver } from '../../protocol/wording';
 import { inertLabel } from '../notices';
 import { folderFor } from '../pickers';
-import type { Action, Parts } from './action';
+import { confirm, type Action, type Parts } from './action';
 
 /** Starting and stopping workflows, and the cards. */
 export function workflowActions({ connection, model, approvals }: Parts): Record<string, Action> {
@@ -25,7 +25,7 @@ export function workflowActions({ connection, model, approvals }: Parts): Record
       model.workflowPlannedBy(node) ??
       (await vscode.window.showQuickPick(items, { title: 'Stop Workflow' }))?.target;
     const detail = 'It cannot be started again. Its sessions are interrupted, and their work stays where it is.';
-    if (target && (await vscode.window.showWarningMessage(`Stop “${target.name}”?`, { modal: true, detail }, 'Stop')))
+    if (target && (await confirm(`Stop “${target.name}”?`, detail, 'Stop')))
       await connection.call('workflows.stop', { id: randomUUID(), target: target.id });
   }
 
