@@ -86,11 +86,19 @@ export class Workbench {
     );
   }
 
-  async contextMenu(rowText, action) {
-    await this.row(rowText).click({ button: 'right' });
-    const item = this.page.getByRole('menuitem', { name: action, exact: true });
-    // A menu ignores the mouse for its first moments.
-    await item.click({ delay: 300 });
+  /** While the tree is being refreshed, VS Code gives a menu's command no row, so that it opens its picker instead. */
+  contextMenu(rowText, action) {
+    const picker = this.page.locator('.quick-input-list .monaco-list-row:visible').first();
+    return until(`"${action}" to get its row`, async () => {
+      if (await picker.isVisible()) await this.page.locator('.quick-input-widget input').first().press('Escape');
+      await this.row(rowText).click({ button: 'right' });
+      // A menu ignores the mouse for its first moments.
+      await this.page.getByRole('menuitem', { name: action, exact: true }).click({ delay: 300 });
+      return picker.waitFor({ timeout: 2000 }).then(
+        () => false,
+        () => true,
+      );
+    });
   }
 
   tabs() {
