@@ -1,5 +1,5 @@
 import type { Environment } from '../platform/environment';
-import type { JsonObject } from '../platform/json';
+import { asObjects, asString, type JsonObject } from '../platform/json';
 import type { Card, CardAnswer, ChatItem, ChatState, PickerName } from '../protocol/chat';
 import type { Delivery, Ending } from '../protocol/mail';
 import type { Binding, Launch } from '../protocol/runner';
@@ -77,3 +77,10 @@ export class Calls {
     for (const id of [...this.open.keys()]) this.settle(id, error);
   }
 }
+
+/** An agent's own commands, as a person types them. */
+export const commandsOf = (listed: unknown, prefix = '/'): ChatState['commands'] =>
+  asObjects(listed).map(({ name, description }) => ({
+    name: prefix + String(name),
+    description: asString(description) ?? '',
+  }));

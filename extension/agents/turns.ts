@@ -2,8 +2,9 @@ import type { Ending } from '../protocol/mail';
 import type { Binding } from '../protocol/runner';
 import type { Failure, HookReport } from './agent';
 
-/** The part of the Program Status Protocol that a driver may speak for its agent. */
-export interface SpokenStatus {
+/** A record of the Program Status Protocol, from an agent or from a driver that speaks for it. */
+export interface ProgramStatus {
+  /** Empty for the program itself; a path such as `startup/trust` for a part of it. */
   id: string;
   state: 'idle' | 'working' | 'blocked' | 'done' | 'error' | 'clear';
   kind?: string;
@@ -25,7 +26,7 @@ export class Turns {
 
   constructor(
     private readonly report: (report: HookReport) => void,
-    private readonly status: (status: SpokenStatus) => void,
+    private readonly status: (status: ProgramStatus) => void,
   ) {}
 
   /** It can be given a message. */

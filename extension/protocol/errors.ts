@@ -1,4 +1,5 @@
 import { errorCode, errorMessage } from '../platform/failures';
+import { shortId } from './wording';
 
 export const EXIT = { ok: 0, failure: 1, usage: 2, timedOut: 124, notHosted: 213 } as const;
 
@@ -121,7 +122,7 @@ export const conversationGone = (name: string, id: string, agent: string): UserE
   new UserError(
     'conversation-gone',
     `${agent} no longer has the conversation of "${name}", so it cannot be resumed. ` +
-      `Our copy is still readable: vrefer ${id.slice(0, 8)}`,
+      `Our copy is still readable: vrefer ${shortId(id)}`,
   );
 
 export const inTrash = (name: string): UserError =>
@@ -320,7 +321,7 @@ export const setupFailed = (outcome: string, tail: string, sessionId: string): U
   new UserError(
     'setup-failed',
     `The setup command ${outcome}, so the task has not been sent. The worktree stays: put it right, then run ` +
-      `"vela continue ${sessionId.slice(0, 8)}".${tail && ` Its log ends:\n${tail}`}`,
+      `"vela continue ${shortId(sessionId)}".${tail && ` Its log ends:\n${tail}`}`,
   );
 
 export const stillPreparing = (name: string): UserError =>
@@ -369,7 +370,7 @@ export const outOfRounds = (limit: number): UserError =>
   );
 
 export const workflowUnfinished = (id: string, standing: string): UserError =>
-  new UserError('workflow-unfinished', `The workflow is ${standing}. See "vflow status ${id.slice(0, 8)}".`);
+  new UserError('workflow-unfinished', `The workflow is ${standing}. See "vflow status ${shortId(id)}".`);
 
 // The code graph
 

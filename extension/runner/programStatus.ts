@@ -1,3 +1,4 @@
+import type { ProgramStatus } from '../agents/turns';
 import { oneLine } from '../platform/plainText';
 
 /** The Program Status Protocol: `OSC 7501 ; key=value:key=value ST`, by which a program says what it is doing. */
@@ -5,14 +6,6 @@ export const PROGRAM_STATUS_OSC = 7501;
 
 const STATES = ['idle', 'working', 'blocked', 'done', 'error', 'clear'] as const;
 const MAX_MESSAGE_LENGTH = 200;
-
-export interface ProgramStatus {
-  /** Empty for the program itself; a path such as `startup/trust` for a part of it. */
-  id: string;
-  state: (typeof STATES)[number];
-  kind?: string;
-  message?: string;
-}
 
 export function parseProgramStatus(body: string): ProgramStatus | undefined {
   const fields = new Map([...body.matchAll(/(?:^|:)([^:=]+)=([^:]*)/g)].map(([, key, value]) => [key, value]));

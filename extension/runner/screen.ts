@@ -1,11 +1,12 @@
 import { SerializeAddon } from '@xterm/addon-serialize';
 import { Unicode11Addon } from '@xterm/addon-unicode11';
 import { Terminal } from '@xterm/headless';
+import type { ProgramStatus } from '../agents/turns';
 import { Signal } from '../platform/signal';
 import type { Size } from '../protocol/runner';
 import { INPUT_MODES } from '../protocol/terminalModes';
 import { SequenceSplitter, withoutQueries } from './outputFilter';
-import { parseProgramStatus, PROGRAM_STATUS_OSC, type ProgramStatus } from './programStatus';
+import { parseProgramStatus, PROGRAM_STATUS_OSC } from './programStatus';
 
 const SCROLLBACK_LINES = 5000;
 const MAX_KEYBOARD_STACK = 16;

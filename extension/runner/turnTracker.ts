@@ -1,6 +1,6 @@
 import type { Failure } from '../agents/agent';
+import type { ProgramStatus } from '../agents/turns';
 import type { Activity, Reason } from '../protocol/session';
-import type { ProgramStatus } from './programStatus';
 
 const MAX_RECORDS = 256;
 

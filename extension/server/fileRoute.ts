@@ -147,9 +147,9 @@ export class FileRoute implements Disposable {
       ),
       jobStore.changed.subscribe(({ before, after }) => before && !after && this.refresh(before.sessionId)),
     ];
-    for (const { id } of sessions.live()) this.refresh(id);
-    // Clears away the folders of sessions that ended while no server ran.
-    for (const id of existsSync(paths.sessions) ? readdirSync(paths.sessions) : []) this.refresh(id);
+    // Among these are the folders of sessions that ended while no server ran.
+    const left = existsSync(paths.sessions) ? readdirSync(paths.sessions) : [];
+    for (const id of new Set([...sessions.live().map((session) => session.id), ...left])) this.refresh(id);
   }
 
   dispose(): void {

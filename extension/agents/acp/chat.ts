@@ -6,7 +6,7 @@ import { PickerName } from '../../protocol/chat';
 import { wholeText, type Delivery } from '../../protocol/mail';
 import type { Launch } from '../../protocol/runner';
 import type { Grants } from '../agent';
-import type { Chat, ChatHost, ChatLaunch } from '../chat';
+import { commandsOf, type Chat, type ChatHost, type ChatLaunch } from '../chat';
 import { contentText } from '../content';
 import { StreamedItems } from '../streamedItems';
 import { failureOf } from '../turns';
@@ -165,10 +165,7 @@ class AcpChat implements Chat {
     const kind = String(update.sessionUpdate);
     if (kind === 'available_commands_update')
       screen.setState({
-        commands: asObjects(update.availableCommands).map(({ name, description }) => ({
-          name: `/${String(name)}`,
-          description: asString(description) ?? '',
-        })),
+        commands: commandsOf(update.availableCommands),
       });
     if (sessionId !== this.sessionId) return;
     if (kind === 'usage_update')

@@ -27,6 +27,9 @@ function userChanges(update: JsonObject, time: number | undefined, memory: JsonO
   return [...mark, ...chunk('user', key, text.startsWith('<system-reminder>') ? '' : text, time, memory)];
 }
 
+/** As the agent gave it or, for an edit that comes only as a diff, that. */
+const inputOf = (update: JsonObject): string => inputText(update.rawInput) || callInput(update);
+
 /** Any update of a call may bring its input or its output, the first too. */
 function callChanges(key: string, update: JsonObject): Change[] {
   const output = callOutput(update);
@@ -39,7 +42,6 @@ export function updateChanges(record: JsonObject, memory: JsonObject): Change[] 
   const update = asObject(asObject(record.params).update);
   const time = timeOf(record.timestamp);
   const key = asString(update.toolCallId) ?? '';
-  const input = inputText(update.rawInput) || callInput(update);
   switch (update.sessionUpdate) {
     case 'user_message_chunk':
       return userChanges(update, time, memory);
@@ -47,9 +49,14 @@ export function updateChanges(record: JsonObject, memory: JsonObject): Change[] 
       return chunk('assistant', 'answer', contentText([update.content]), time, memory);
     case 'tool_call':
       memory.open = undefined;
-      return [{ kind: 'call', key, tool: asString(update.title) ?? 'tool', input, time }, ...callChanges(key, update)];
-    case 'tool_call_update':
+      return [
+        { kind: 'call', key, tool: asString(update.title) ?? 'tool', input: inputOf(update), time },
+        ...callChanges(key, update),
+      ];
+    case 'tool_call_update': {
+      const input = inputOf(update);
       return [...(input ? [{ kind: 'progress', key, input } as const] : []), ...callChanges(key, update)];
+    }
     case 'turn_completed': {
       const usage = asObject(update.usage);
       memory.open = undefined;

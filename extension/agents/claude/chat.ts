@@ -3,7 +3,7 @@ import { asNumber, asObject, asObjects, asString, asStrings, type JsonObject } f
 import type { Option, PickerName } from '../../protocol/chat';
 import { wholeText, type Delivery } from '../../protocol/mail';
 import type { Launch } from '../../protocol/runner';
-import { Calls, type Chat, type ChatHost } from '../chat';
+import { Calls, commandsOf, type Chat, type ChatHost } from '../chat';
 import { askingOf } from './cards';
 import { ChatItems } from './chatItems';
 import { failureKind } from './failures';
@@ -45,10 +45,7 @@ export class ClaudeChat implements Chat {
     this.models = asObjects(models);
     if (mode === BYPASS.id) this.modes = [...MODES, BYPASS];
     this.host.screen.setState({
-      commands: asObjects(commands).map(({ name, description }) => ({
-        name: `/${String(name)}`,
-        description: asString(description) ?? '',
-      })),
+      commands: commandsOf(commands),
     });
     this.takeMode(mode);
     this.refresh();

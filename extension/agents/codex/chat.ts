@@ -3,7 +3,7 @@ import type { PickerName } from '../../protocol/chat';
 import type { Delivery } from '../../protocol/mail';
 import type { Launch } from '../../protocol/runner';
 import type { Grants } from '../agent';
-import type { Chat, ChatHost } from '../chat';
+import { commandsOf, type Chat, type ChatHost } from '../chat';
 import { DENY, newCard } from '../elicitation';
 import { Rpc } from './appServer';
 import { askingOf } from './cards';
@@ -64,11 +64,10 @@ export class CodexChat implements Chat {
     this.settings = new ChatSettings(opened, asObjects(models.data), asObject(config));
     this.mcpServers = Object.keys(asObject(asObject(config).mcp_servers));
     host.bind({ id: this.threadId, path: asString(path) ?? null });
-    const named = asObjects(skills.data)
+    const enabledSkills = asObjects(skills.data)
       .flatMap((entry) => asObjects(entry.skills))
-      .filter(({ enabled }) => enabled)
-      .map(({ name, description }) => ({ name: `$${String(name)}`, description: asString(description) ?? '' }));
-    host.screen.setState({ ...this.settings.pickers, commands: [...COMMANDS, ...named] });
+      .filter(({ enabled }) => enabled);
+    host.screen.setState({ ...this.settings.pickers, commands: [...COMMANDS, ...commandsOf(enabledSkills, '$')] });
   }
 
   async send(delivery: Delivery): Promise<void> {

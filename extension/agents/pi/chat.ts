@@ -1,7 +1,7 @@
 import { asNumber, asObject, asObjects, asString, asStrings, type JsonObject } from '../../platform/json';
 import type { CardAnswer, PickerName } from '../../protocol/chat';
 import { wholeText, type Delivery } from '../../protocol/mail';
-import { Calls, type Chat, type ChatHost } from '../chat';
+import { Calls, commandsOf, type Chat, type ChatHost } from '../chat';
 import { contentText, inputText } from '../content';
 import { changedLines } from '../edits';
 import { ALLOW, DENY, newCard, SKIP, SUBMIT, type Asking } from '../elicitation';
@@ -168,11 +168,7 @@ export class PiChat implements Chat {
   }
 
   private takeCommands({ commands }: JsonObject): void {
-    const listed = asObjects(commands).map(({ name, description }) => ({
-      name: `/${String(name)}`,
-      description: asString(description) ?? '',
-    }));
-    this.host.screen.setState({ commands: listed });
+    this.host.screen.setState({ commands: commandsOf(commands) });
   }
 
   private async refresh(): Promise<void> {
