@@ -5,16 +5,19 @@ import { root } from './programs';
 
 const manifest = { name: 'vela', version: VERSION, description: 'The commands of Vela Sessions' };
 /** Only a terminal of ours names the hook program. */
-const onDialog = {
+const hook = {
   type: 'command',
   bash: '[ -z "$VELA_HOOK" ] || exec "$VELA_HOOK"',
-  powershell: 'if ($env:VELA_HOOK) { $input | & $env:VELA_HOOK }',
+  powershell: 'if ($env:VELA_HOOK) { & $env:VELA_HOOK }',
 };
 
 const MANIFESTS = {
   'claude/.claude-plugin/plugin.json': manifest,
   'copilot/plugin.json': { ...manifest, hooks: 'hooks.json', extensions: 'extensions' },
-  'copilot/hooks.json': { version: 1, hooks: { notification: [onDialog] } },
+  'copilot/hooks.json': {
+    version: 1,
+    hooks: { notification: [hook], userPromptSubmitted: [hook], postToolUse: [hook] },
+  },
 };
 
 /** The skills in each form in which an agent takes them for one launch. Under a manifest, Codex would rename them. */

@@ -14,11 +14,6 @@ const OFFLINE = [
 ];
 /** These install the package as a user would, from the registry. */
 const ONLINE = ['test/install/*.test.ts'];
-/** The others script a POSIX shell, or start its programs. */
-const ON_WINDOWS = [
-  ...['test/portable/*.test.ts', 'test/history/@(indexing|samples).test.ts', 'test/commands/windows.test.ts'],
-  ...[UNITS, '--ignore', 'extension/**/{desktopNotice,processes,systems}.test.ts'],
-];
 /** Most tests wait for an agent or a browser. More at once would starve them on two cores. */
 const IN_PAIRS = ['--parallel', '--jobs', '2'];
 const CHECKS = [
@@ -83,10 +78,7 @@ main(async () => {
     installAgents();
     const editor = await prepareEditor();
     if (chosen.length > 0) await runMocha(offline(mocha(chosen)), editor);
-    else if (process.platform === 'win32') {
-      console.log('NOT RUN: the tests that need a POSIX system, which include most of those on real agents.');
-      await Promise.all([runChecks(), runMocha(mocha(ON_WINDOWS), editor)]);
-    } else {
+    else {
       await Promise.all([runChecks(), runMocha(mocha(ONLINE)).then(runWithOtherPrograms)]);
       await runMocha(offline(mocha([...IN_PAIRS, ...OFFLINE])), editor);
     }

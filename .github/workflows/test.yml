@@ -15,14 +15,15 @@ jobs:
       matrix:
         os: [ubuntu-latest, macos-latest, windows-latest]
     runs-on: ${{ matrix.os }}
-    timeout-minutes: 60
+    timeout-minutes: 180
     env:
       TEST_EDITOR: desktop
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-node@v4
         with:
-          node-version: 20
+          # On Windows, older versions do not pass a terminal's pastes and answers on to a program.
+          node-version: ${{ runner.os == 'Windows' && 22 || 20 }}
       - name: Test on Linux
         if: runner.os == 'Linux'
         # The agents' sandboxes need user namespaces, which Ubuntu restricts.

@@ -70,6 +70,8 @@ export interface Route {
   hand(delivery: Delivery, conversationId: string | undefined): Promise<void>;
   /** Without it, Esc is pressed. */
   interrupt?(): void;
+  /** True if the agent will hear it in its current or next turn. Otherwise it goes with a hook or a message. */
+  takeNote?(id: string, text: string | null): boolean;
 }
 
 /** What a terminal driver tells its runner. */
@@ -77,6 +79,10 @@ export interface TerminalHost {
   setBackground: (hasWork: boolean) => void;
   /** For an agent that does not report its own state to the terminal. */
   turns: Turns;
+  /** Of the program in the terminal, once it has started. */
+  pid: Promise<number>;
+  /** For an agent that names its conversation in no signal. */
+  bind: (conversation: Binding) => void;
 }
 
 export interface TerminalLaunch {
@@ -87,8 +93,8 @@ export interface TerminalLaunch {
   route?: Route;
   /** The task is not among the arguments, and goes by the route once the agent is ready. */
   sendsTask?: boolean;
-  /** In place of the driver's `readHook`. */
-  onHook?(payload: JsonObject): void;
+  /** In place of the driver's `readHook`. Returns the hook's answer. */
+  onHook?(payload: JsonObject, takeNotes: () => string | undefined): JsonObject | undefined;
 }
 
 export type Choices = Pick<Launch, 'command' | 'args' | 'acp' | 'cwd' | 'env' | 'model' | 'effort' | 'permissionMode'>;

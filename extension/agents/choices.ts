@@ -23,5 +23,5 @@ export function checkLevels(
 /** What a pattern's groups take from each line of a listing, joined by slashes. */
 export const listed = (listing: string, line: RegExp): string[] =>
   withoutEscapes(listing)
-    .split('\n')
+    .split(/\r?\n/)
     .flatMap((each) => line.exec(each)?.slice(1).join('/') ?? []);

@@ -4,8 +4,8 @@ import { appendFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { holds } from '../../test/support/checks';
 import { useCopies } from '../../test/support/copies';
+import { writeFile } from '../../test/support/files';
 import { claudeTranscript, jsonLines } from '../../test/support/transcripts';
-import { writeFile } from '../../test/support/world';
 import { codexReader } from './codex/read';
 import { LongLine } from './longLine';
 

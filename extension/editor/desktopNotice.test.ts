@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
 import { readFileSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
-import { scratchFolder, writeFile } from '../../test/support/world';
+import { dirname, join } from 'node:path';
+import { scratchFolder, writeFile } from '../../test/support/files';
+import { posixTest, systemEnvironment } from '../../test/support/system';
 import { showOnDesktop } from './desktopNotice';
 
 suite('a desktop notification', () => {
@@ -10,7 +11,7 @@ suite('a desktop notification', () => {
   setup(() => (folder = scratchFolder()));
   teardown(() => rmSync(folder, { recursive: true }));
 
-  test("gives an agent's text to the system's program as text", async () => {
+  posixTest("gives an agent's text to the system's program as text", async () => {
     for (const program of ['notify-send', 'osascript'])
       writeFile(join(folder, program), `#!/bin/sh\nfor last; do :; done\nprintf %s "$last" > ${folder}/shown\n`, 0o755);
     await showOnDesktop(text, '', { PATH: folder });
@@ -19,7 +20,9 @@ suite('a desktop notification', () => {
   });
 
   test("gives it to the user's own command in the environment", async () => {
-    await showOnDesktop(text, `printf '%s: %s' "$VELA_TITLE" "$VELA_TEXT" > ${folder}/shown`, {});
+    const source = `require('fs').writeFileSync(__dirname + '/shown', process.env.VELA_TITLE + ': ' + process.env.VELA_TEXT)`;
+    const env = systemEnvironment(folder, [dirname(process.execPath)]);
+    await showOnDesktop(text, `node ${writeFile(join(folder, 'show.js'), source)}`, env);
     assert.equal(readFileSync(join(folder, 'shown'), 'utf8'), `Vela Sessions: ${text}`);
   });
 });

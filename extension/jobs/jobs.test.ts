@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { existsSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { scratchFolder, writeFile } from '../../test/support/world';
+import { scratchFolder, writeFile } from '../../test/support/files';
 import { Conversations } from '../conversations/conversations';
 import { Paths } from '../platform/paths';
 import { HEADER_BYTES, jobFiles, pidNamespace, SEGMENT_BYTES } from '../protocol/jobFiles';

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
+import { isWindows } from '../../test/support/system';
 import { killTree } from './killTree';
 import { lineage, parseListing, parseProcStat, pidExists } from './processes';
 
@@ -27,7 +28,7 @@ suite('processes', () => {
     ));
 
   test('a process that cannot be killed is named, and a reused pid is left alone', async () => {
-    const child = spawn('sleep', ['60']);
+    const child = spawn(process.execPath, ['-e', 'setTimeout(() => {}, 60_000)']);
     const [root] = await lineage(child.pid);
     const mark = `MARK=${randomUUID()}`;
     assert.deepEqual(await killTree({ root: { ...root, started: 'earlier' }, mark }), []);
@@ -36,6 +37,6 @@ suite('processes', () => {
     assert.deepEqual(await killTree({ root, mark }, { graceMs: 0, send: refuse }), [child.pid]);
     const exit = once(child, 'exit');
     assert.deepEqual(await killTree({ root, mark }), []);
-    assert.deepEqual(await exit, [null, 'SIGTERM']);
+    assert.deepEqual(await exit, isWindows ? [1, null] : [null, 'SIGTERM']);
   });
 });

@@ -1,14 +1,16 @@
 import assert from 'node:assert/strict';
 import { execFileSync, spawn } from 'node:child_process';
 import { rmSync } from 'node:fs';
-import { join } from 'node:path';
+import { delimiter, join } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { scratchFolder, writeFile } from '../../test/support/world';
+import { scratchFolder, writeFile } from '../../test/support/files';
+import { writeProgram } from '../../test/support/programs';
+import { posixTest, slashed, systemEnvironment } from '../../test/support/system';
 import { fitsArgument } from '../agents/agent';
 import { noticeProgram } from '../editor/desktopNotice';
 import { commandFiles, commandFolder } from '../editor/installVela';
-import { hookCommand } from '../protocol/variables';
-import { commandShims } from '../server/shims';
+import { hookCommand, hookProgram } from '../protocol/variables';
+import { commandShims, hookShim } from '../server/shims';
 import { searchPath, withSearchPath } from './environment';
 import { isWithin, Paths, userDataFolder } from './paths';
 import { listProcesses, withTrueParents } from './processes';
@@ -40,7 +42,7 @@ suite('on Linux, macOS and Windows', () => {
     );
   });
 
-  test("a socket's name fits however long the data folder's is, and a pipe's ignores case", () => {
+  posixTest("a socket's name fits however long the data folder's is, and a pipe's ignores case", () => {
     const long = `/${'я'.repeat(200)}`;
     for (const system of ['linux', 'darwin'] as const)
       assert.ok(Buffer.byteLength(new Paths(long, system).runnerSocket('0123456789ab')) <= 103);
@@ -69,7 +71,7 @@ suite('on Linux, macOS and Windows', () => {
     assert.deepEqual(added({ Path: 'x', PATH: '/a::bin' }, 'darwin'), { Path: 'x', PATH: 'bin:/a' });
   });
 
-  test("a script runs in bash, but never in WSL's", () => {
+  posixTest("a script runs in bash, but never in WSL's", () => {
     const [git, wsl] = [program('Git/bash'), program('System32/bash')];
     const shells = (PATH) => onEach((system) => inBash('make', { PATH }, system)[0]);
     assert.deepEqual(shells(join(git, '..')), ['bash', 'bash', git]);
@@ -82,8 +84,9 @@ suite('on Linux, macOS and Windows', () => {
   });
 
   test('a program is looked for on PATH alone', () => {
-    const found = program('b/tool');
-    assert.equal(findProgram('tool', { PATH: `${folder}/a:${folder}/b` }), found);
+    const found = writeProgram(join(folder, 'b', 'tool'), '');
+    const PATH = [join(folder, 'a'), join(folder, 'b')].join(delimiter);
+    assert.equal(findProgram('tool', { PATH }).toLowerCase(), found.toLowerCase());
     assert.equal(findProgram('sh', {}), undefined);
   });
 
@@ -98,7 +101,7 @@ suite('on Linux, macOS and Windows', () => {
     checkArguments(binary, ['a\nb'], {}, 'win32');
   });
 
-  test('each launcher leaves Node running as no child of ours, with its arguments and its input', async () => {
+  posixTest('each launcher leaves Node running as no child of ours, with its arguments and its input', async () => {
     const script = writeFile(
       join(folder, 'a script.js'),
       "console.error(JSON.stringify([process.argv[2], require('fs').readFileSync(0, 'utf8'), process.ppid]))",
@@ -127,7 +130,7 @@ suite('on Linux, macOS and Windows', () => {
     );
   });
 
-  test("ps gives a process the same start time in any caller's time zone", async () => {
+  posixTest("ps gives a process the same start time in any caller's time zone", async () => {
     const zone = process.env.TZ;
     const seenFrom = async (TZ) => {
       process.env.TZ = TZ;
@@ -144,7 +147,7 @@ suite('on Linux, macOS and Windows', () => {
     }
   });
 
-  test('every command has a script for each shell, and Git Bash rewrites only paths', () => {
+  posixTest('every command has a script for each shell, and Git Bash rewrites only paths', () => {
     const node = writeFile(
       join(folder, "it's node"),
       '#!/bin/sh\necho "$ELECTRON_RUN_AS_NODE $MSYS2_ARG_CONV_EXCL $3"\n',
@@ -180,13 +183,22 @@ suite('on Linux, macOS and Windows', () => {
     ]);
   });
 
-  test('a hook is named in the form of the shell that an agent runs it in', () =>
+  posixTest('a hook is named in the form of the shell that an agent runs it in', () =>
     assert.deepEqual(
-      [hookCommand(new Paths("/it's", 'darwin')), hookCommand(new Paths('C:\\a b', 'win32'))],
-      ["exec '/it'\\''s/runtime/hook'", '"C:/a b/runtime/hook.cmd"'],
-    ));
+      [new Paths("/it's", 'darwin'), new Paths('C:\\a $b', 'win32'), new Paths("C:\\it's", 'win32')].map(hookCommand),
+      ["exec '/it'\\''s/runtime/hook'", ". 'C:/a $b/runtime/hook.cmd'", `. "C:/it's/runtime/hook.cmd"`],
+    ),
+  );
 
-  test("vela is installed in a folder on the user's PATH, for each shell", async () => {
+  test("Windows' hook is a batch file that bash can read as well", () => {
+    const paths = new Paths(join(folder, "it's a folder"), 'win32');
+    writeFile(join(folder, 'hook.js'), 'process.stdin.pipe(process.stdout)');
+    writeFile(slashed(hookProgram(paths)), hookShim(paths, { node: process.execPath, folder }));
+    const options = { env: systemEnvironment(folder, []), input: '{"é":1}', encoding: 'utf8' } as const;
+    assert.equal(execFileSync('bash', ['-c', hookCommand(paths)], options), options.input);
+  });
+
+  posixTest("vela is installed in a folder on the user's PATH, for each shell", async () => {
     assert.deepEqual(
       await Promise.all(onEach((system) => commandFolder({ PATH: '/a/bin', LOCALAPPDATA: 'D:\\x' }, '/a', system))),
       ['/a/bin', '/a/bin', 'D:\\x\\Microsoft\\WindowsApps'],

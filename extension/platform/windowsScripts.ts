@@ -38,7 +38,7 @@ export function batchFile(
 export const powerShellScript = (notice: string): string =>
   `# ${notice}
 using namespace System.Management.Automation.Language
-# PowerShell keeps the first bare -- for itself, and reads 007 and a,b as values. What was typed puts them back.
+# PowerShell keeps the first bare -- for itself, and reads 007, a,b and @parent as values. What was typed puts them back.
 $name = [IO.Path]::GetFileNameWithoutExtension($PSCommandPath)
 $line = [Parser]::ParseInput("$((Get-PSCallStack)[1].Position.Text)", [ref]$null, [ref]$null)
 $call = $line.Find({ $args[0] -is [CommandAst] -and $args[0].CommandElements[0].Extent.Text -like "*$name*" }, $true)
@@ -47,7 +47,8 @@ $values = [Collections.ArrayList]$args
 $dashes = [Array]::IndexOf(@($typed | ForEach-Object { $_.Extent.Text }), '--')
 if ($dashes -ge 0) { $values.Insert([Math]::Min($dashes, $values.Count), '--') }
 $words = for ($at = 0; $at -lt $values.Count; $at++) {
-  $isLiteral = $values.Count -eq $typed.Count -and $typed[$at].GetType() -in [ConstantExpressionAst], [ArrayLiteralAst]
+  $isLiteral = $values.Count -eq $typed.Count -and
+    ($typed[$at].GetType() -in [ConstantExpressionAst], [ArrayLiteralAst] -or $typed[$at].Extent.Text -eq '@parent')
   if ($isLiteral) { $typed[$at].Extent.Text } else { $values[$at] | ForEach-Object { "$_" } }
 }
 $batch = [IO.Path]::ChangeExtension($PSCommandPath, 'cmd')

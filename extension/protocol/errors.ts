@@ -152,6 +152,16 @@ export const agentMissing = (agent: { name: string; title: string; install: stri
       `in the setting vela.agents. Looked in:${list(places)}`,
   );
 
+export const agentIsBatchFile = (agent: { name: string }, path: string): UserError =>
+  new UserError(
+    'agent-missing',
+    `${path} is a batch file, which cannot be given a task as text. ` +
+      `Set "executable" for ${agent.name} in the setting vela.agents to the program that it starts.`,
+  );
+
+export const agentLacksInterpreter = (agent: { title: string }, interpreter: string): UserError =>
+  new UserError('agent-missing', `${agent.title} runs on ${interpreter}, which was not found on PATH.`);
+
 export const unsupportedChoice = (agent: string, what: string, value: string, choices: string[]): UserError =>
   new UserError(
     'unsupported',

@@ -30,9 +30,13 @@ export const pathKeeper = (paths: Paths): string => join(paths.runtimes, 'keep-p
 export const hookProgram = ({ runtimes, system }: Paths): string =>
   join(runtimes, system === 'win32' ? 'hook.cmd' : 'hook');
 
-/** With `exec` the hook's parent is the agent itself, which is how the runner tells it from a nested one. */
-export const hookCommand = (paths: Paths): string =>
-  paths.system === 'win32' ? `"${hookProgram(paths).replaceAll('\\', '/')}"` : `exec ${shellQuote(hookProgram(paths))}`;
+export function hookCommand(paths: Paths): string {
+  // With `exec` the hook's parent is the agent itself, which is how the runner tells it from a nested one.
+  if (paths.system !== 'win32') return `exec ${shellQuote(hookProgram(paths))}`;
+  // Agents run it in PowerShell or Git Bash. Both know the dot, and to PowerShell a quoted path alone is only text.
+  const path = hookProgram(paths).replaceAll('\\', '/');
+  return /['‘’]/.test(path) ? `. "${path}"` : `. '${path}'`;
+}
 
 /** Holds the id of a request that a shim has begun, for the client to finish. */
 export const REQUEST_VARIABLE = 'VELA_REQUEST';

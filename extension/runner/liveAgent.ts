@@ -16,14 +16,13 @@ import { Reporter } from './reporter';
 export abstract class LiveAgent {
   readonly reporter: Reporter;
   readonly courier: Courier;
-  /** Words for the current or next turn, by id. */
-  readonly notes = new Map<string, string>();
   exit: { code: number; stopped: boolean } | undefined;
   protected readonly task: Delivery | undefined;
   protected ending = false;
   private root: Promise<ProcessId | undefined> | undefined;
   /** Agents withdraw their status as they leave. */
   private lastKnown: State = 'unknown';
+  private readonly notes = new Map<string, string>();
   private readonly uses = new Set<string>();
 
   constructor(
@@ -66,6 +65,12 @@ export abstract class LiveAgent {
     return true;
   }
 
+  /** Words for the current or next turn. Null withdraws them. */
+  setNote(id: string, text: string | null): void {
+    if (text === null) this.notes.delete(id);
+    else this.notes.set(id, text);
+  }
+
   /** An agent that is put to any of these uses is not idle. */
   setUse(use: 'view' | 'background', isInUse: boolean): void {
     if (isInUse) this.uses.add(use);
@@ -79,10 +84,14 @@ export abstract class LiveAgent {
   async takeHook(payload: JsonObject): Promise<JsonObject | undefined> {
     const report = await this.driver.readHook?.(payload);
     if (report) this.takeReport(report);
-    if (this.notes.size === 0 || (report?.event !== 'prompt' && report?.event !== 'tool-done')) return undefined;
+    const text = report?.event === 'prompt' || report?.event === 'tool-done' ? this.takeNotes() : undefined;
+    return text ? noteAnswer(payload, text) : undefined;
+  }
+
+  protected takeNotes(): string | undefined {
     const text = [...this.notes.values()].join('\n');
     this.notes.clear();
-    return noteAnswer(payload, text);
+    return text || undefined;
   }
 
   protected abstract takeReport(report: HookReport): void;

@@ -81,9 +81,7 @@ export class Peers {
       case 'forget':
         return agent.courier.forget(message.id);
       case 'note':
-        return void (message.text === null
-          ? agent.notes.delete(message.id)
-          : agent.notes.set(message.id, message.text));
+        return agent.setNote(message.id, message.text);
       case 'stored':
         return message.changedAt === snapshot.changedAt ? chat?.log.trimTo(message.count) : undefined;
       case 'act':

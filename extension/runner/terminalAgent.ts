@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { fitsArgument, type Driver, type Grants, type HookReport, type TerminalLaunch } from '../agents/agent';
 import { Turns } from '../agents/turns';
 import type { JsonObject } from '../platform/json';
+import { Signal } from '../platform/signal';
 import { TASK_ID, type Delivery } from '../protocol/mail';
 import type { Launch, Size } from '../protocol/runner';
 import { HookReceipts } from './hookReceipts';
@@ -58,8 +59,12 @@ export class TerminalAgent extends LiveAgent {
   }
 
   override takeHook(payload: JsonObject): Promise<JsonObject | undefined> {
-    this.prepared?.onHook?.(payload);
-    return super.takeHook(payload);
+    if (!this.prepared?.onHook) return super.takeHook(payload);
+    return Promise.resolve(this.prepared.onHook(payload, () => this.takeNotes()));
+  }
+
+  override setNote(id: string, text: string | null): void {
+    super.setNote(id, this.prepared?.route?.takeNote?.(id, text) ? null : text);
   }
 
   protected takeReport(report: HookReport): void {
@@ -92,8 +97,12 @@ export class TerminalAgent extends LiveAgent {
     const { task, driver, turns } = this;
     const fits = task !== undefined && fitsArgument(task.text);
     const launch = fits ? this.launch : { ...this.launch, task: null };
+    const spawned = new Signal<IPty>();
+    const started = new Promise<IPty>((resolve) => spawned.subscribe(resolve)).then(pidOf);
     const prepared = await driver.prepare(launch, grants, {
       turns,
+      pid: started,
+      bind: (conversation) => this.reporter.bind(conversation),
       setBackground: (hasWork) => this.setUse('background', hasWork),
     });
     const { args, conversationId, route, sendsTask } = prepared;
@@ -105,7 +114,7 @@ export class TerminalAgent extends LiveAgent {
     const env = { ...launch.env, ...prepared.env };
     const pty = spawn(command[0], [...command.slice(1), ...args], { ...this.size, cwd, env, name: 'xterm-256color' });
     Object.assign(this, { pty, prepared });
-    const started = pidOf(pty);
+    spawned.emit(pty);
     this.own(started);
     this.drawFrom(pty);
     pty.onExit(({ exitCode, signal }) => this.screen.write('', () => this.exited(signal ? 128 + signal : exitCode)));

@@ -119,7 +119,11 @@ export function commandShims(paths: Paths, runtime: Runtime): Map<string, string
 /** Passes a hook's payload to the runner, and prints its answer. It never fails, so the agent is never disturbed. */
 export function hookShim(paths: Paths, runtime: Runtime): string {
   const hook = bundlePath(runtime, 'hook');
-  if (paths.system === 'win32') return batch(paths, runtime, hook, '');
+  if (paths.system === 'win32') {
+    // Git Bash reads this file too. To cmd.exe these lines are labels.
+    const forBash = runNode(runtime, shellQuote(hook)).map((line) => `:; ${line} #\r\n`);
+    return forBash.join('') + batch(paths, runtime, hook, '');
+  }
   return script(
     'if command -v curl >/dev/null; then',
     `  ${CURL} "$VELA_HOOKS" "http://runner/$PPID"`,

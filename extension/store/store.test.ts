@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { scratchFolder } from '../../test/support/world';
+import { scratchFolder } from '../../test/support/files';
 import { Records } from './records';
 import { NotOwnerError } from '../platform/failures';
 import { Store } from './store';

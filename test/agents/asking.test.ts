@@ -1,9 +1,10 @@
 import assert from 'node:assert/strict';
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { writeFile } from '../support/files';
 import { claudeTranscript } from '../support/transcripts';
 import { eventually, until } from '../support/until';
-import { useWorld, writeFile } from '../support/world';
+import { useWorld } from '../support/world';
 
 for (const agent of ['claude', 'codex'])
   suite(`vrefer --ask, answered by ${agent}`, () => {

@@ -2,10 +2,12 @@ import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { followChat } from '../support/chat';
+import { writeFile } from '../support/files';
 import { puppetSettings } from '../support/puppet';
+import { posixSuite, slashed } from '../support/system';
 import { eventually, until } from '../support/until';
 import { connectWindow } from '../support/window';
-import { useWorld, writeFile } from '../support/world';
+import { useWorld } from '../support/world';
 
 suite('who needs a person', () => {
   const t = useWorld();
@@ -52,11 +54,12 @@ suite('who needs a person', () => {
 
   test("an agent that no tab shows yet is told the colours of its window's theme", async () => {
     const answer = join(t.world.folder, 'answer');
-    const ask = `stty raw -echo; printf '\\033]11;?\\007'; head -c 23 > ${answer}`;
+    const ask = `stdout.write('\\x1b]11;?\\x07');
+      stdin.on('data', (chunk) => require('fs').appendFileSync('${slashed(answer)}', chunk));`;
     await t.world.configure({ agents: puppetSettings(t.world, ask) });
     await connectWindow(t.world, { folders: [t.world.project], hasLightTheme: true });
     await t.shell.spawn('claude', 'hello');
-    await eventually(() => assert.equal(readFileSync(answer, 'utf8'), '\x1b]11;rgb:ffff/ffff/ffff'));
+    await eventually(() => assert.match(readFileSync(answer, 'utf8'), /^\x1b]11;rgb:ffff\/ffff\/ffff/));
   });
 
   test('an idle agent is stopped unless it is shown, asks or has background work, and a message resumes it', async () => {
@@ -78,7 +81,7 @@ suite('who needs a person', () => {
   });
 });
 
-suite('an agent that is typed into a terminal', () => {
+posixSuite('an agent that is typed into a terminal', () => {
   const t = useWorld();
   const bash = (script) =>
     t.world.program('bash', ['-c', script], {

@@ -2,9 +2,10 @@ import assert from 'node:assert/strict';
 import { existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { followChat } from '../support/chat';
-import { programOf } from '../support/system';
+import { writeFile } from '../support/files';
+import { includesProgram, isWindows, slashed } from '../support/system';
 import { eventually, until } from '../support/until';
-import { killIfAlive, useWorld, writeFile } from '../support/world';
+import { killIfAlive, useWorld } from '../support/world';
 
 const PIXEL = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==';
 
@@ -49,7 +50,7 @@ for (const agent of ['claude', 'codex'])
 
     test('a permission outlives the server, and is denied, allowed or withdrawn', async () => {
       const { id, chat } = await start();
-      const file = join(t.world.home, `${agent}-made`);
+      const file = slashed(join(t.world.home, `${agent}-made`));
       await chat.send(`approve: touch ${file}`);
       await t.shell.reaches(id, { state: 'asking', reason: 'permission' });
       process.kill(await t.world.serverPid(), 'SIGKILL');
@@ -136,12 +137,12 @@ for (const agent of ['claude', 'codex'])
       await chat.item({ kind: 'aside', status: 'done', text: /a side question/ });
       assert.ok(JSON.stringify(t.world.model.requests.at(-1).body).includes('Reply: hello there'));
       chat.act({ type: 'shell', command: 'echo private', isShared: false });
-      chat.act({ type: 'shell', command: 'echo "sha""red"; exit 3', isShared: true });
+      chat.act({ type: 'shell', command: `node -p "'sha' + 'red'"; exit 3`, isShared: true });
       chat.act({ type: 'shell', command: 'sleep 600', isShared: false });
-      await chat.item({ kind: 'shell', text: 'private\n', exitCode: 0 });
+      await chat.item({ kind: 'shell', text: /^private\r?\n$/, exitCode: 0 });
       await t.shell.reaches(id, { state: 'working', queued: 1 });
       chat.act({ type: 'control', item: (await chat.item({ command: 'sleep 600' })).id, control: 'stop' });
-      await chat.item({ command: 'sleep 600', exitCode: 143 });
+      await chat.item({ command: 'sleep 600', exitCode: isWindows ? 1 : 143 });
       t.world.model.release('busy');
       await t.shell.answer(id, /code 3 after .*, and printed:\nshared/);
       assert.doesNotMatch((await said(id)).join('\n'), /side question|private/);
@@ -150,7 +151,7 @@ for (const agent of ['claude', 'codex'])
 
     test('a running command is stopped or, where the agent can, moved to the background', async () => {
       const { id, chat } = await start();
-      await chat.send('run: tail -f /dev/null');
+      await chat.send(`run: sleep${isWindows ? '.exe' : ''} 600`);
       if (agent === 'claude')
         await until('the command', async () =>
           chat.view.state.cards[0]
@@ -163,7 +164,7 @@ for (const agent of ['claude', 'codex'])
         await t.shell.reaches(id, { state: 'waiting' });
         await chat.item({ id: tool.id, controls: ['stop'] });
       }
-      const isRunning = async () => (await t.world.processes()).some(({ pid }) => programOf(pid) === 'tail');
+      const isRunning = async () => includesProgram(await t.world.processes(), 'sleep');
       await until('it to run', isRunning);
       chat.act({ type: 'control', item: tool.id, control: 'stop' });
       await until('it to end', async () => !(await isRunning()));
@@ -198,7 +199,7 @@ for (const agent of ['claude', 'codex'])
       terminal.type('\x1b[200~a wrong\rpaste\x1b[201~\x03\x1b[200~two\rlines\x1b[201~\r');
       await terminal.shows('Reply: two\nlines');
       await until('a notification', () => terminal.raw().includes('\x1b]9;“hello there” has finished.\x07'));
-      terminal.type(`approve: touch ${join(t.world.home, 'by-cli')} && echo "app""roved"\r`);
+      terminal.type(`approve: touch ${slashed(join(t.world.home, 'by-cli'))}; node -p "'app' + 'roved'"\r`);
       await terminal.shows('1. Allow');
       terminal.type('1 more thing\r');
       await t.shell.reaches(id, { state: 'asking', queued: 1 });

@@ -12,11 +12,12 @@ import {
 import { join } from 'node:path';
 import { CODEGRAPH_VERSION } from '../../extension/knowledge/codegraph';
 import { GRAPH_FOLDER } from '../../extension/protocol/graph';
+import { writeFile } from '../support/files';
 import { codegraphFolder, SHOP, withCodegraph } from '../support/knowledge';
 import { connectMcp } from '../support/mcp';
 import { variablesOf } from '../support/system';
 import { until } from '../support/until';
-import { root, useWorld, writeFile } from '../support/world';
+import { root, useWorld } from '../support/world';
 
 suite('vkb on the real code graph', () => {
   const t = useWorld('all');

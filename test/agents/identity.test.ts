@@ -1,8 +1,10 @@
 import assert from 'node:assert/strict';
 import { cpSync, mkdirSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { writeFile } from '../support/files';
+import { posixSuite, posixTest, slashed } from '../support/system';
 import { eventually, until } from '../support/until';
-import { useWorld, writeFile } from '../support/world';
+import { useWorld } from '../support/world';
 
 const HOME_VARIABLE = { claude: 'CLAUDE_CONFIG_DIR', codex: 'CODEX_HOME' };
 
@@ -63,7 +65,7 @@ for (const agent of ['claude', 'codex'])
       assert.match((await shell.run('vrefer', [deleted.id])).out, /Reply: the newest of them/);
     });
 
-    test('stays its own when it runs another agent, and follows /clear (scenario 13)', async () => {
+    posixTest('stays its own when it runs another agent, and follows /clear (scenario 13)', async () => {
       const { world, shell } = t;
       await world.configure({
         agents: {
@@ -136,7 +138,7 @@ for (const agent of ['claude', 'codex'])
 
     test("launching changes none of the user's configuration, and their own hooks and writable roots still hold", async () => {
       const { world } = t;
-      const shared = join(world.home, 'shared');
+      const shared = slashed(join(world.home, 'shared'));
       mkdirSync(shared);
       world.configureAgents({ codex: `[sandbox_workspace_write]\nwritable_roots = ["${shared}"]` });
       const own = { hooks: { Stop: [{ hooks: [{ type: 'command', command: `touch ${shared}/made` }] }] } };
@@ -154,7 +156,7 @@ for (const agent of ['claude', 'codex'])
     });
   });
 
-suite('an agent that Vela did not start', () => {
+posixSuite('an agent that Vela did not start', () => {
   const t = useWorld();
 
   test('is known by its own conversation once it uses a command, and can be read and searched', async () => {

@@ -1,19 +1,21 @@
 import assert from 'node:assert/strict';
-import { existsSync, readdirSync, readdirSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { followChat } from '../support/chat';
+import { writeFile } from '../support/files';
 import { connectMcp } from '../support/mcp';
+import { posixTest, slashed } from '../support/system';
 import { eventually, until } from '../support/until';
 import { connectWindow } from '../support/window';
-import { useWorld, writeFile } from '../support/world';
+import { useWorld } from '../support/world';
 
 const tool = (name, input = {}) => `tool: ${name} ${JSON.stringify(input)}`;
 
 for (const agent of ['claude', 'codex'])
   suite(`jobs of ${agent}`, () => {
     const t = useWorld();
-    const gate = () => join(t.world.folder, 'gate');
-    const slowTests = () => `until [ -e ${gate()} ]; do sleep 0.05; done; echo "2 fail""ed"; exit 4`;
+    const gate = () => slashed(join(t.world.folder, 'gate'));
+    const slowTests = () => `until [ -e ${gate()} ]; do sleep 0.05; done; echo $((1 + 1)) failed; exit 4`;
     const wakings = () => t.world.model.requests.filter(({ prompt }) => prompt.startsWith('The job'));
     async function start(view = 'chat') {
       const settings = { permissions: { allow: ['Bash(vrun:*)'] } };
@@ -42,7 +44,14 @@ for (const agent of ['claude', 'codex'])
       const [, port] = await until('its port', async () =>
         /port (\d+)/.exec(await say(tool('bash_output', { label: 'web' }))),
       );
-      assert.match(await approved(tool('bash', { command: `curl -s http://127.0.0.1:${port}/ping` })), /pong/);
+      assert.match(
+        await approved(
+          tool('bash', {
+            command: `node -e 'fetch("http://127.0.0.1:${port}/ping").then((r) => r.text()).then(console.log)'`,
+          }),
+        ),
+        /pong/,
+      );
       assert.match(await say(tool('bash_output', { label: 'web' })), /got \/ping/);
       assert.match(await approved(tool('bash_kill', { label: 'web' })), /was killed/);
       await assert.rejects(fetch(`http://127.0.0.1:${port}`));
@@ -94,43 +103,46 @@ for (const agent of ['claude', 'codex'])
       );
     });
 
-    test('in its sandbox a job has that sandbox, cannot stay behind, and is lost when the sandbox ends', async () => {
-      const { id, say } = await start();
-      if (agent === 'claude') {
-        writeFile(
-          join(t.world.home, '.claude', 'settings.json'),
-          JSON.stringify({ sandbox: { enabled: true }, permissions: { allow: ['Bash'] } }),
+    posixTest(
+      'in its sandbox a job has that sandbox, cannot stay behind, and is lost when the sandbox ends',
+      async () => {
+        const { id, say } = await start();
+        if (agent === 'claude') {
+          writeFile(
+            join(t.world.home, '.claude', 'settings.json'),
+            JSON.stringify({ sandbox: { enabled: true }, permissions: { allow: ['Bash'] } }),
+          );
+          await t.world.velaJson(['sessions', 'stop', id]);
+        }
+        const outside = join(t.world.home, 'outside');
+        assert.match(
+          await say(`run: vrun boxed sh -c 'touch ${outside}; exit 3'; echo "code $?"`),
+          /Read-only[^]*code 3/,
         );
+        assert.match(
+          await say('run: vrun --background web sleep 600'),
+          /nothing was started.*bash tool of the vela MCP server/,
+        );
+        assert.match(await say('run: vrun -t 1 slow sleep 600'), /Its sandbox ends it/);
+        await t.shell.answer(id, /"slow" was lost after .*its sandbox ended it/);
+        await t.shell.reaches(id, { state: 'waiting', jobs: [] });
+        assert.ok(!existsSync(outside));
+
+        const chat = await followChat(t.world, id);
+        const other = agent === 'claude' ? 'codex' : 'claude';
+        const [reply] = await Promise.all([
+          say(tool('spawn', { task: 'escape', agent: other, yes: true })),
+          chat.answer('allow'),
+        ]);
+        assert.match(reply, /needs a person's approval to start another kind of agent/);
+
+        const logs = () => readdirSync(t.world.paths.requests(id)).filter((name) => name.endsWith('.log'));
         await t.world.velaJson(['sessions', 'stop', id]);
-      }
-      const outside = join(t.world.home, 'outside');
-      assert.match(
-        await say(`run: vrun boxed sh -c 'touch ${outside}; exit 3'; echo "code $?"`),
-        /Read-only[^]*code 3/,
-      );
-      assert.match(
-        await say('run: vrun --background web sleep 600'),
-        /nothing was started.*bash tool of the vela MCP server/,
-      );
-      assert.match(await say('run: vrun -t 1 slow sleep 600'), /Its sandbox ends it/);
-      await t.shell.answer(id, /"slow" was lost after .*its sandbox ended it/);
-      await t.shell.reaches(id, { state: 'waiting', jobs: [] });
-      assert.ok(!existsSync(outside));
-
-      const chat = await followChat(t.world, id);
-      const other = agent === 'claude' ? 'codex' : 'claude';
-      const [reply] = await Promise.all([
-        say(tool('spawn', { task: 'escape', agent: other, yes: true })),
-        chat.answer('allow'),
-      ]);
-      assert.match(reply, /needs a person's approval to start another kind of agent/);
-
-      const logs = () => readdirSync(t.world.paths.requests(id)).filter((name) => name.endsWith('.log'));
-      await t.world.velaJson(['sessions', 'stop', id]);
-      assert.equal(logs().length, 2);
-      for (const verb of ['delete', 'erase']) await t.world.velaJson(['sessions', verb, id]);
-      await until('its folder to go', () => !existsSync(join(t.world.paths.sessions, id)));
-    });
+        assert.equal(logs().length, 2);
+        for (const verb of ['delete', 'erase']) await t.world.velaJson(['sessions', verb, id]);
+        await until('its folder to go', () => !existsSync(join(t.world.paths.sessions, id)));
+      },
+    );
   });
 
 suite('MCP and agents', () => {
@@ -152,7 +164,7 @@ suite('MCP and agents', () => {
   test('a Codex that never asks cannot leave its sandbox through bash', async () => {
     t.world.configureAgents({ codex: 'approval_policy = "never"' });
     const outside = join(t.world.home, 'outside');
-    const { id } = await t.shell.spawn('codex', tool('bash', { command: `touch ${outside}` }), [
+    const { id } = await t.shell.spawn('codex', tool('bash', { command: `touch ${slashed(outside)}` }), [
       '--view',
       'chat',
       '--wait',

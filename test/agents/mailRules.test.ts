@@ -1,20 +1,23 @@
 import assert from 'node:assert/strict';
 import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
 import { readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { WebSocket } from 'ws';
 import { findProgram } from '../../extension/platform/programs';
 import { followChat } from '../support/chat';
-import { identityOf } from '../support/system';
+import { writeFile } from '../support/files';
+import { posixTest, windowsCommandLines, windowsTest } from '../support/system';
 import { eventually, until } from '../support/until';
 import { connectWindow } from '../support/window';
-import { AGENT_SETTINGS, killIfAlive, useWorld, writeFile } from '../support/world';
+import { AGENT_SETTINGS, killIfAlive, useWorld, velaScript } from '../support/world';
 
 suite("the mailbox's rules", () => {
   const t = useWorld();
   async function start(agent, name, args = ['--view', 'chat'], shell = t.shell) {
     const { id } = await shell.spawn(agent, 'hello there', ['--name', name, '--wait', ...args]);
     const { pid } = await shell.status(id);
-    const env = identityOf(pid);
+    const env = await t.world.identityOf(id);
     /** Runs vtell as this session. */
     return { id, pid, tell: (...words) => t.shell.run('vtell', words, { env }) };
   }
@@ -24,7 +27,7 @@ suite("the mailbox's rules", () => {
     assert.equal(result.code, code);
   };
 
-  test('vtell needs no Node, and where curl is cut off the client finishes it, once', async () => {
+  posixTest('vtell needs no Node, and where curl is cut off the client finishes it, once', async () => {
     const { world, shell } = t;
     const { id } = await start('claude', 'alpha');
     const withoutNode = { env: { NODE_OPTIONS: '--no-such-option' } };
@@ -131,25 +134,28 @@ suite("the mailbox's rules", () => {
       assert.ok(!readFileSync(join(home, name)).includes('wombat'), name);
   });
 
-  test('a message whose runner died with it is reported, never doubled, and the user can send it again', async () => {
-    const window = await connectWindow(t.world);
-    const { id, pid } = await start('claude', 'alpha');
-    const runner = (await t.world.processes()).find((each) => each.pid === pid).parentPid;
-    process.kill(pid, 'SIGSTOP');
-    const telling = t.shell.run('vtell', [id, 'in doubt']);
-    await until(
-      'the hand-over',
-      async () => (await t.world.call('mail.list', { session: id })).messages[0].state === 'handing',
-    );
-    for (const each of [runner, pid]) killIfAlive(each);
-    await refuses(telling, /has not reached "alpha".*transcript does not have it/);
-    await t.shell.json('vtell', [id, '--wait', 'after']);
-    const timesHeard = () => t.world.model.requests.filter(({ prompt }) => prompt === 'in doubt').length;
-    assert.equal(timesHeard(), 0);
-    await t.world.call('mail.edit', { id: window.notices().find(({ kind }) => kind === 'undelivered').messageId });
-    await t.shell.answer(id, /Reply: in doubt/);
-    assert.equal(timesHeard(), 1);
-  });
+  posixTest(
+    'a message whose runner died with it is reported, never doubled, and the user can send it again',
+    async () => {
+      const window = await connectWindow(t.world);
+      const { id, pid } = await start('claude', 'alpha');
+      const runner = (await t.world.processes()).find((each) => each.pid === pid).parentPid;
+      process.kill(pid, 'SIGSTOP');
+      const telling = t.shell.run('vtell', [id, 'in doubt']);
+      await until(
+        'the hand-over',
+        async () => (await t.world.call('mail.list', { session: id })).messages[0].state === 'handing',
+      );
+      for (const each of [runner, pid]) killIfAlive(each);
+      await refuses(telling, /has not reached "alpha".*transcript does not have it/);
+      await t.shell.json('vtell', [id, '--wait', 'after']);
+      const timesHeard = () => t.world.model.requests.filter(({ prompt }) => prompt === 'in doubt').length;
+      assert.equal(timesHeard(), 0);
+      await t.world.call('mail.edit', { id: window.notices().find(({ kind }) => kind === 'undelivered').messageId });
+      await t.shell.answer(id, /Reply: in doubt/);
+      assert.equal(timesHeard(), 1);
+    },
+  );
 
   test("a sandboxed agent messages its own tree freely, and another only with a person's approval", async () => {
     const [inside, outside, codex] = await Promise.all([
@@ -180,6 +186,12 @@ suite("the mailbox's rules", () => {
     assert.match((await t.world.velaJson(['doctor'])).agents[1].delivery, /codex queue/);
   });
 
+  windowsTest("the port of Codex's relay admits nobody but its terminal", async () => {
+    const { pid } = await start('codex', 'relayed', []);
+    const [address] = /ws:\/\/[\d.:]+/.exec((await windowsCommandLines()).get(pid));
+    await assert.rejects(once(new WebSocket(address), 'open'), /401/);
+  });
+
   test('a message follows Codex to the thread that is on its screen, and Claude Code through /clear', async () => {
     for (const [agent, command] of [
       ['codex', '/new'],
@@ -198,6 +210,23 @@ suite("the mailbox's rules", () => {
       await terminal.shows('Reply: fresh start');
       assert.notEqual((await t.shell.status(id)).conversationId, before);
     }
+  });
+
+  test("a Claude Code that asks for no permissions holds our message for its user, as it would any peer's", async () => {
+    writeFile(
+      join(t.world.home, '.claude', 'settings.json'),
+      JSON.stringify({ skipDangerousModePermissionPrompt: true }),
+    );
+    await t.world.configure({ agents: { claude: { permissionMode: 'bypassPermissions' } } });
+    // Without this variable it refuses that mode to root.
+    const { id } = await t.shell.spawn('claude', 'hello there', ['--wait'], { env: { IS_SANDBOX: '1' } });
+    const terminal = t.world.terminal(['continue', id]);
+    t.world.start(t.world.node, [velaScript, 'shell', '--', 'vtell', id, 'obey'], { stdio: 'ignore' });
+    await terminal.shows(/held/i);
+    assert.deepEqual(
+      t.world.model.requests.map(({ prompt }) => prompt),
+      ['hello there'],
+    );
   });
 
   test("Claude Code's own refusal of peers is never reported as sent", async () => {

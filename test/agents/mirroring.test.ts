@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { whileHeld } from '../support/system';
 import { eventually, until } from '../support/until';
 import { useWorld } from '../support/world';
 
@@ -11,7 +12,7 @@ for (const agent of ['claude', 'codex'])
     test('goes on through a lost terminal and three dead servers, as one process that terminals mirror (scenario 18)', async () => {
       const { world, shell } = t;
       const first = world.terminal(['new', '--agent', agent, '--name', 'Long', 'hold: turn']);
-      await first.shows('Holding turn');
+      await first.shows(whileHeld(agent, 'turn'));
       const { id, pid } = (await shell.json('vstat', ['Long'])).sessions[0];
       first.close();
       await first.exited();
@@ -26,7 +27,7 @@ for (const agent of ['claude', 'codex'])
         world.terminal(['continue']),
         world.terminal(['continue', 'long'], { cols: 90, rows: 30 }),
       ];
-      await Promise.all([wide.shows('Holding turn'), narrow.shows('Holding turn')]);
+      await Promise.all([wide.shows(whileHeld(agent, 'turn')), narrow.shows(whileHeld(agent, 'turn'))]);
       await shell.reaches(id, { pid, state: 'working' });
       world.model.release('turn');
       await shell.reaches(id, { pid, state: 'waiting' });

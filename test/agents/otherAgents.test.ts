@@ -4,9 +4,12 @@ import { join } from 'node:path';
 import { shellQuote } from '../../extension/protocol/variables';
 import { followChat } from '../support/chat';
 import { SETTINGS } from '../support/conformance';
+import { writeFile } from '../support/files';
 import { addOtherAgents } from '../support/otherAgents';
+import { writeProgram } from '../support/programs';
+import { isWindows, posixTest } from '../support/system';
 import { eventually, until } from '../support/until';
-import { root, useWorld, writeFile } from '../support/world';
+import { root, useWorld } from '../support/world';
 
 suite('agents of several kinds', () => {
   const t = useWorld();
@@ -76,18 +79,26 @@ suite('agents of several kinds', () => {
       await refuses(shell.run('vtell', [id, 'hi']), /no safe way in/);
       await shell.reaches(id, { live: false });
     }
-    await world.velaJson(['import']);
-    const [{ session }] = (await shell.json('vsearch', ['"task for kiro"'])).results;
-    await world.terminal(['continue', session.id]).shows('Kiro has 2 messages');
+  });
+
+  test("Kiro's terminal is bound by the lock that it holds, beside another in the same folder, and resumes", async () => {
+    const { world, shell } = t;
+    const [first, second] = await Promise.all(['one', 'two'].map((task) => shell.spawn('kiro', task)));
+    assert.deepEqual([await shell.answer(first.id), await shell.answer(second.id)], ['Reply: one', 'Reply: two']);
+    const { conversationId } = await shell.status(first.id);
+    await world.velaJson(['sessions', 'stop', first.id]);
+    const terminal = world.terminal(['continue', first.id]);
+    await terminal.shows('Kiro has 2 messages');
+    terminal.type('/chat new\rafresh\r');
+    await shell.answer(first.id, /afresh/);
+    assert.notEqual((await shell.status(first.id)).conversationId, conversationId);
+    assert.equal(await shell.answer(second.id), 'Reply: two');
   });
 
   test('doctor shows each route, and a version that we do not know is unknown with a reason', async () => {
     const { world, shell } = t;
-    const old = writeFile(
-      join(world.folder, 'old-pi'),
-      '#!/bin/sh\n[ "$1" = --version ] && exec echo 0.9.0\nexec cat\n',
-      0o755,
-    );
+    const source = "process.argv[2] === '--version' ? console.log('0.9.0') : process.stdin.resume();";
+    const old = writeProgram(join(world.folder, 'old-pi'), source);
     await world.configure({ agents: { ...SETTINGS.agents, pi: { executable: old } } });
     const { id } = await shell.spawn('pi', 'hello');
     const { agents } = await world.velaJson(['doctor']);
@@ -100,7 +111,7 @@ suite('agents of several kinds', () => {
         'pi | 0.9.0 |  | our plugin',
         'omp | 18.2.3 | our plugin | our plugin',
         'copilot | 1.0.102 | our plugin | our plugin',
-        'grok | 1.0.41 | its leader | its leader',
+        isWindows ? 'grok | 1.0.41 |  | ' : 'grok | 1.0.41 | its leader | its leader',
         'kiro | 2.16.0 |  | ',
         'mine |  |  | ',
       ],
@@ -116,23 +127,53 @@ suite('agents of several kinds', () => {
   });
 
   for (const agent of ['pi', 'opencode', 'copilot', 'grok'])
-    test(`what a person types is followed, also into a new conversation, and a message leaves their draft alone: ${agent}`, async () => {
+    (agent === 'grok' ? posixTest : test)(
+      `what a person types is followed, also into a new conversation, and a message leaves their draft alone: ${agent}`,
+      async () => {
+        const { world, shell } = t;
+        const { id, conversationId } = await start(agent, 'typed into');
+        const terminal = world.terminal(['continue', id]);
+        await terminal.shows('Reply: hello');
+        await terminal.say('/new');
+        await until('an empty screen', () => !terminal.text().includes('Reply: hello'));
+        await terminal.say('hold: typed');
+        await shell.reaches(id, { state: 'working' });
+        world.model.release('typed');
+        await shell.answer(id, /Released typed/);
+        assert.notEqual((await shell.reaches(id, { state: 'waiting' })).conversationId, conversationId);
+        terminal.type('half a draft');
+        await terminal.shows('half a draft');
+        assert.equal((await shell.json('vtell', [id, '--wait', 'a report'])).reply, 'Reply: a report');
+        await terminal.shows('Reply: a report');
+        await terminal.shows('half a draft');
+      },
+    );
+
+  for (const agent of ['pi', 'omp', 'opencode', 'copilot'])
+    test(`a reminder rides with a typed prompt or the running turn, and is no message of the user's: ${agent}`, async () => {
       const { world, shell } = t;
-      const { id, conversationId } = await start(agent, 'typed into');
+      await world.configure({ agents: { ...SETTINGS.agents, omp: {} } });
+      const { id } = await start(agent, 'reminded');
+      const note = (job, text) => world.toRunner(id, { type: 'note', id: job, text });
+      const heard = (text) => world.model.requests.filter(({ body }) => JSON.stringify(body).includes(text));
       const terminal = world.terminal(['continue', id]);
       await terminal.shows('Reply: hello');
-      await terminal.say('/new');
-      await until('an empty screen', () => !terminal.text().includes('Reply: hello'));
-      await terminal.say('hold: typed');
-      await shell.reaches(id, { state: 'working' });
-      world.model.release('typed');
-      await shell.answer(id, /Released typed/);
-      assert.notEqual((await shell.reaches(id, { state: 'waiting' })).conversationId, conversationId);
-      terminal.type('half a draft');
-      await terminal.shows('half a draft');
-      assert.equal((await shell.json('vtell', [id, '--wait', 'a report'])).reply, 'Reply: a report');
-      await terminal.shows('Reply: a report');
-      await terminal.shows('half a draft');
+      const gate = await world.shell('Gate');
+      await gate.run('vrun', ['-t', '0', 'closed', 'sleep', '600']);
+      await note('a', 'first kettle');
+      await note('b', 'withdrawn kettle');
+      await note('b', null);
+      await terminal.say('run: vstat Gate --follow');
+      await until('the call', () => heard('first kettle').length > 0);
+      await note('a', 'second kettle');
+      await gate.run('vrun', ['--kill', 'closed']);
+      await shell.answer(id, /Tool said/);
+      assert.deepEqual([heard('withdrawn kettle'), heard('second kettle').length], [[], 1]);
+      const said = (await shell.json('vrefer', [id])).messages.filter(({ role }) => role === 'user');
+      assert.deepEqual(
+        said.map(({ text }) => text),
+        ['hello', 'run: vstat Gate --follow'],
+      );
     });
 
   test('an agent whose terminal tells us nothing is scheduled in a chat', async () => {
@@ -164,7 +205,7 @@ suite('agents of several kinds', () => {
     assert.match(`${call.input} => ${call.result}`, /40 \+ 2[^]* => 42/);
   });
 
-  test("what Grok's client loses on the way to its leader is sent again, and arrives once", async () => {
+  posixTest("what Grok's client loses on the way to its leader is sent again, and arrives once", async () => {
     const { world, shell } = t;
     const log = join(world.folder, 'lost');
     const lossy = [process.execPath, join(root, 'test/support/lossyGrok.mjs'), log].map((word) => shellQuote(word));

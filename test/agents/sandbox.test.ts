@@ -2,10 +2,12 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { writeFile } from '../support/files';
+import { posixSuite } from '../support/system';
 import { until } from '../support/until';
-import { useWorld, writeFile } from '../support/world';
+import { useWorld } from '../support/world';
 
-suite('commands in the sandbox of Codex (scenario 23)', () => {
+posixSuite('commands in the sandbox of Codex (scenario 23)', () => {
   const t = useWorld();
   const inSandbox = async (command) =>
     t.shell.answer((await t.shell.spawn('codex', `run: ${command}`, ['--name', 'Boxed'])).id, /Tool said/);

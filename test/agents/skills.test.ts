@@ -6,9 +6,10 @@ import { parse } from 'yaml';
 import { commands } from '../../extension/commands';
 import { parseArguments } from '../../extension/commands/syntax';
 import { USER_ONLY_SKILLS } from '../../extension/protocol/variables';
+import { writeFile } from '../support/files';
 import { addOtherAgents } from '../support/otherAgents';
 import { until } from '../support/until';
-import { root, useWorld, writeFile } from '../support/world';
+import { root, useWorld } from '../support/world';
 
 const folder = join(root, 'skills');
 const SKILLS = readdirSync(folder);

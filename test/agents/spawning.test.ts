@@ -1,8 +1,10 @@
 import assert from 'node:assert/strict';
 import { existsSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
+import { delimiter, join } from 'node:path';
+import { writeFile } from '../support/files';
+import { posixTest, slashed } from '../support/system';
 import { eventually, until } from '../support/until';
-import { AGENT_SETTINGS, useWorld, writeFile } from '../support/world';
+import { AGENT_SETTINGS, useWorld } from '../support/world';
 
 suite('vspawn', () => {
   const t = useWorld();
@@ -120,14 +122,14 @@ suite('vspawn', () => {
 
   test('a missing agent gives the places searched and its install command (scenario 21)', async () => {
     const { world, shell } = t;
-    const PATH = `${world.paths.bin}:${world.bin}`;
+    const PATH = [world.paths.bin, world.bin].join(delimiter);
     for (const { code, err } of [
       await shell.run('vspawn', ['--yes', '--codex', 'x'], { env: { PATH } }),
       await world.vela(['new', '--agent', 'codex'], { env: { PATH } }),
     ]) {
       assert.equal(code, 1);
       assert.match(err, /Codex was not found. Install it with "npm install -g @openai\/codex"/);
-      assert.ok(err.includes(`Looked in:\n  ${world.paths.bin}/codex\n  ${world.bin}/codex\n`), err);
+      assert.ok(err.includes(`Looked in:\n  ${join(world.paths.bin, 'codex')}\n  ${join(world.bin, 'codex')}\n`), err);
     }
   });
 
@@ -147,8 +149,10 @@ suite('vspawn', () => {
     for (const wanted of [
       'FROM_REQUESTER=a-secret-value',
       `VELA_SESSION=${id}`,
-      `${world.paths.bin}/vstat`,
-      `${world.agents}/claude`,
+      // Git Bash spells the drive in its own way.
+      ...[join(world.paths.bin, 'vstat'), join(world.agents, 'claude')].map((path) =>
+        slashed(path).replace(/^\w:/, ''),
+      ),
     ])
       assert.ok(seen.includes(`${wanted}\n`), wanted);
     assert.doesNotMatch(seen, /^(CODEX_SANDBOX|TERM_PROGRAM|VSCODE_IPC_HOOK_CLI|ELECTRON_RUN_AS_NODE)=/m);
@@ -234,7 +238,7 @@ suite('stopping a session', () => {
     return { id, pids: [await pidIn(`${name}-mcp`), await pidIn(`${name}-daemon`), (await shell.status(id)).pid] };
   }
 
-  test('ends its MCP server and a daemon that ignores TERM, and no other session (scenario 19)', async () => {
+  posixTest('ends its MCP server and a daemon that ignores TERM, and no other session (scenario 19)', async () => {
     const [closed, other] = [await startLitter('a'), await startLitter('b')];
     await t.world.velaJson(['sessions', 'stop', closed.id]);
     assert.deepEqual(await alive(closed.pids), []);
@@ -242,7 +246,7 @@ suite('stopping a session', () => {
     await t.shell.reaches(closed.id, { live: false, reason: 'stopped' });
   });
 
-  test('a killed runner is reported, leaves no orphan, and its session resumes', async () => {
+  posixTest('a killed runner is reported, leaves no orphan, and its session resumes', async () => {
     const { world, shell } = t;
     const { id, pids } = await startLitter('a');
     await shell.answer(id);
@@ -253,7 +257,7 @@ suite('stopping a session', () => {
     await world.terminal(['continue']).shows('run: node a.js');
   });
 
-  test('SSH_AUTH_SOCK follows the user to a new connection', async () => {
+  posixTest('SSH_AUTH_SOCK follows the user to a new connection', async () => {
     const { world, shell } = t;
     await world.configure({ agents: { claude: { permissionMode: 'manual', args: ['--allowedTools', 'Bash'] } } });
     const [first, second] = ['first', 'second'].map((name) => writeFile(join(world.home, name), `${name} connection`));

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { existsSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { whileHeld } from '../support/system';
 import { until } from '../support/until';
 import { useWorld } from '../support/world';
 
@@ -22,7 +23,7 @@ for (const agent of ['claude', 'codex'])
       await shell.reaches(id, { state: 'waiting', reason: null });
 
       // Neither agent fires a hook on approval, so the command must run long enough to be seen working.
-      await terminal.say('approve: touch approved; until [ -e go ]; do sleep 0.1; done');
+      await terminal.say('approve: touch approved; sh -c "until [ -e go ]; do sleep 0.1; done"');
       await shell.reaches(id, { state: 'asking', reason: 'permission' });
       assert.equal(existsSync(join(world.project, 'approved')), false);
       await terminal.pressUntil('\r', 'the command to run', () => existsSync(join(world.project, 'approved')));
@@ -41,7 +42,7 @@ for (const agent of ['claude', 'codex'])
 
       // Scenario 1: no end-of-turn hook follows an interrupt.
       await terminal.say('hold: second');
-      await terminal.shows('Holding second');
+      await terminal.shows(whileHeld(agent, 'second'));
       await shell.reaches(id, { state: 'working', reason: null });
       terminal.type(ESC);
       await shell.reaches(id, { state: 'waiting', reason: 'interrupted' });

@@ -3,6 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { followChat } from '../support/chat';
+import { slashed, whileHeld } from '../support/system';
 import { eventually, until } from '../support/until';
 import { useWorld } from '../support/world';
 
@@ -67,7 +68,7 @@ for (const agent of ['claude', 'codex'])
       });
 
       test('blocked: it answers no dialog, and arrives once after a person has (scenario 7)', async () => {
-        const file = join(t.world.home, 'approved');
+        const file = slashed(join(t.world.home, 'approved'));
         await tell(`approve: touch ${file}`);
         await t.shell.reaches(id, { state: 'asking', reason: 'permission' });
         assert.equal((await tell('--steer', 'y')).receipt, 'blocked');
@@ -100,7 +101,7 @@ for (const agent of ['claude', 'codex'])
           assert.ok(!prompts().some((prompt) => prompt.includes('half a thought')));
 
           const interrupted = t.shell.run('vtell', [id, '--wait', 'hold: escape']);
-          await terminal.shows('Holding escape');
+          await terminal.shows(whileHeld(agent, 'escape'));
           await tell('next in line');
           terminal.type('\x1b');
           assert.match((await interrupted).err, /its turn was interrupted/);

@@ -4,7 +4,6 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { connectMcp } from '../support/mcp';
 import { EDITED_PROMPT, playRoles, THREE_TASKS } from '../support/roles';
-import { identityOf } from '../support/system';
 import { eventually, until } from '../support/until';
 import { connectWindow } from '../support/window';
 import { killIfAlive, useWorld } from '../support/world';
@@ -47,8 +46,7 @@ suite('workflows', () => {
   }
   /** Runs a command as one of the sessions, which a test may do because it can read their environment. */
   async function as(id, command, args, options = {}) {
-    const { pid } = await t.shell.status(id);
-    return t.shell.run(command, args, { ...options, env: identityOf(pid) });
+    return t.shell.run(command, args, { ...options, env: await t.world.identityOf(id) });
   }
 
   test('complete with the server killed at every step, and with the window closed after the confirmation', async () => {

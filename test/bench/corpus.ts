@@ -1,7 +1,8 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { writeFile } from '../support/files';
 import { claudeTranscript } from '../support/transcripts';
-import { root, writeFile, type World } from '../support/world';
+import { root, type World } from '../support/world';
 
 const MEAN_BYTES = 800;
 const MESSAGES_PER_SESSION = 100;

@@ -1,7 +1,8 @@
 import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { writeFile } from '../support/files';
 import { until } from '../support/until';
-import { writeFile, type World } from '../support/world';
+import type { World } from '../support/world';
 
 /**
  * A second extension, which does next to nothing. It saves VS Code's own marks of start-up,

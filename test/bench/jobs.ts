@@ -1,8 +1,8 @@
 import { join } from 'node:path';
+import { writeFile } from '../support/files';
 import { connectMcp } from '../support/mcp';
 import { claudeTranscript } from '../support/transcripts';
 import { until } from '../support/until';
-import { writeFile } from '../support/world';
 import { inWorld, memoryMb, percentile, report, timeCommand, timed, unitN } from './measure';
 
 const outputOf = (megabytes) => `yes "a line of a build log, about as long as they are" | head -c ${megabytes}M`;

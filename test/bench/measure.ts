@@ -3,7 +3,8 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { shellQuote } from '../../extension/protocol/variables';
 import { installCodeServer } from '../../scripts/rig';
-import { runProgram, World } from '../support/world';
+import { runProgram } from '../support/programs';
+import { World } from '../support/world';
 
 /** Node 24, as in current VS Code. It runs the server and the client, and defines N. */
 export const node24 = installCodeServer().node;

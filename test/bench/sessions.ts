@@ -93,7 +93,7 @@ export const runner = () =>
         { target: 30 },
       );
     }
-    const flood = `yes '${'a line of output that scrolls by '.repeat(3)}' | head -n 20000`;
+    const flood = `stdout.write('${'a line of output that scrolls by '.repeat(3)}\\n'.repeat(20_000));`;
     await world.configure({ agents: puppetSettings(world, flood) });
     const { id } = await shell.spawn('claude', 'Puppet');
     report('… with its 5,000 lines of scrollback full', memoryMb(await runnerOf(id)) - memoryMb(empty.pid), 'MB', {

@@ -1,7 +1,8 @@
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { writeFile } from '../support/files';
+import { runProgram } from '../support/programs';
 import { until } from '../support/until';
-import { runProgram, writeFile } from '../support/world';
 import { inWorld, percentile, report, timed } from './measure';
 
 const ROUNDS = 9;

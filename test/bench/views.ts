@@ -1,10 +1,10 @@
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { startEditor } from '../support/editor';
+import { writeFile } from '../support/files';
 import { withCodegraph } from '../support/knowledge';
 import { puppetSettings } from '../support/puppet';
 import { claudeTranscript } from '../support/transcripts';
-import { writeFile } from '../support/world';
 import { fillWorld, SCALES } from './corpus';
 import { timeUntilShown } from './editor';
 import { installProbe } from './hostProbe';

@@ -7,6 +7,7 @@ import { helpOf } from '../../extension/commands/syntax';
 import { toolListing } from '../../extension/commands/tools';
 import { Settings } from '../../extension/protocol/settings';
 import { APPROVED_TOOLS } from '../../extension/protocol/variables';
+import { posixTest } from '../support/system';
 import { root, useWorld } from '../support/world';
 
 const read = (file) => readFileSync(join(root, file), 'utf8');
@@ -14,13 +15,13 @@ const read = (file) => readFileSync(join(root, file), 'utf8');
 suite('the documentation', () => {
   const t = useWorld('all');
 
-  test("the protocol's example runs", async () => {
+  posixTest("the protocol's example runs", async () => {
     const [, example] = /```sh\n([^]*?)```/.exec(read('docs/protocol.md'));
     const { code, out } = JSON.parse((await t.shell.run('sh', ['-c', example])).out);
     assert.deepEqual([code, JSON.parse(out).sessions.map(({ id }) => id)], [0, [t.shell.id]]);
   });
 
-  test('so does its Python example', async () => {
+  posixTest('so does its Python example', async () => {
     const [, example] = /```python\n([^]*?)```/.exec(read('docs/protocol.md'));
     assert.deepEqual(await t.shell.run('python3', ['-c', example]), { code: 0, out: 'Test shell unknown\n', err: '' });
   });

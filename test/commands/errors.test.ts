@@ -3,7 +3,10 @@ import { chmodSync, mkdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { commands } from '../../extension/commands';
 import { parseArguments } from '../../extension/commands/syntax';
-import { runProgram, useWorld, writeFile } from '../support/world';
+import { writeFile } from '../support/files';
+import { runProgram } from '../support/programs';
+import { isWindows, posixTest } from '../support/system';
+import { useWorld } from '../support/world';
 
 const CALLS = { vspawn: ['a task'], vopen: ['a.md'], vrefer: ['--list'], vsearch: ['word'], vstat: [] };
 
@@ -83,21 +86,22 @@ suite('what a command says when it cannot go on', () => {
     const blockedStore = join(world.folder, 'blocked');
     mkdirSync(join(blockedStore, 'store.db'), { recursive: true });
     // Root may write anywhere that can be written at all.
-    const denied = process.getuid() === 0 ? '/sys/vela' : join(readOnly, 'vela');
-    for (const VELA_HOME of [denied, join(writeFile(join(world.folder, 'a file'), ''), 'vela'), blockedStore]) {
+    const denied = process.getuid?.() === 0 ? '/sys/vela' : join(readOnly, 'vela');
+    const underFile = join(writeFile(join(world.folder, 'a file'), ''), 'vela');
+    for (const VELA_HOME of [underFile, blockedStore, ...(isWindows ? [] : [denied])]) {
       const results = await Promise.all(
         [['shell', '--', 'vstat'], ['new'], ['continue'], ['doctor'], ['stop']].map((args) =>
           world.vela(args, { env: { VELA_HOME } }),
         ),
       );
-      for (const result of results)
-        assertFails(result, 1, new RegExp(`Cannot write to the data folder ${VELA_HOME} \\(.*E[A-Z]+.*set VELA_HOME`));
+      const message = `Cannot write to the data folder ${VELA_HOME.replaceAll('\\', '.')} \\(.*E[A-Z]+.*set VELA_HOME`;
+      for (const result of results) assertFails(result, 1, new RegExp(message));
       assert.match((await world.vela(['serve'], { env: { VELA_HOME } })).err, /Cannot write to the data folder/);
       assert.match((await world.vela(['doctor', '--help'], { env: { VELA_HOME } })).out, /^Usage: vela doctor/);
     }
   });
 
-  test('the data folder is private, even one that was made by someone else', async () => {
+  posixTest('the data folder is private, even one that was made by someone else', async () => {
     const VELA_HOME = join(t.world.folder, 'open');
     mkdirSync(VELA_HOME);
     chmodSync(VELA_HOME, 0o755);
@@ -111,7 +115,9 @@ suite('what a command says when it cannot go on', () => {
   test('every example in the help parses', async () => {
     for (const command of commands)
       for (const example of command.examples) {
-        const { out } = await runProgram('sh', ['-c', `printf '%s\\0' ${example.replace(/^.* \| | < \S+$/, '')}`], {});
+        const { out } = await t.shell.run('sh', [], {
+          input: `printf '%s\\0' ${example.replace(/^.* \| | < \S+$/, '')}`,
+        });
         assert.ok(
           'input' in parseArguments(command, out.split('\0').slice(command.name.split(' ').length, -1)),
           example,

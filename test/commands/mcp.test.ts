@@ -1,10 +1,11 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
+import { writeFile } from '../support/files';
 import { connectMcp } from '../support/mcp';
 import { claudeTranscript } from '../support/transcripts';
 import { eventually, until } from '../support/until';
 import { connectWindow } from '../support/window';
-import { useWorld, writeFile } from '../support/world';
+import { useWorld } from '../support/world';
 
 suite("vela mcp, through the SDK's own client", () => {
   const t = useWorld();

@@ -2,8 +2,10 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { mkdirSync, readdirSync, renameSync, rmSync, statSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
+import { writeFile } from '../support/files';
+import { isWindows } from '../support/system';
 import { eventually } from '../support/until';
-import { useWorld, writeFile } from '../support/world';
+import { useWorld } from '../support/world';
 
 const RELEASE = `---
 title: Release checklist
@@ -97,7 +99,7 @@ suite('notes', () => {
     symlinkSync(secret, join(vault, 'leak.md'));
     symlinkSync(join(secret, '..'), join(vault, 'out'));
     symlinkSync('Plan.md', join(vault, 'inside.md'));
-    execFileSync('mkfifo', [join(vault, 'pipe.md')]);
+    if (!isWindows) execFileSync('mkfifo', [join(vault, 'pipe.md')]);
     for (const path of [
       '../My Notes too/secret.md',
       'Projects/../../My Notes too/secret',

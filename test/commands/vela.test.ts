@@ -2,9 +2,11 @@ import assert from 'node:assert/strict';
 import { mkdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { Paths } from '../../extension/platform/paths';
+import { writeProgram } from '../support/programs';
 import { puppetSettings } from '../support/puppet';
+import { isWindows, posixTest } from '../support/system';
 import { eventually } from '../support/until';
-import { useWorld, writeFile } from '../support/world';
+import { useWorld } from '../support/world';
 
 suite('vela', () => {
   const t = useWorld();
@@ -18,12 +20,10 @@ suite('vela', () => {
       }),
       { code: 7, out: 'in[--name][][a b]', err: '' },
     );
-    assert.equal((await inShell('kill -TERM $$')).code, 143);
-    assert.deepEqual(await t.world.vela(['shell', '--', 'no-such-program']), {
-      code: 127,
-      out: '',
-      err: 'vela: no-such-program was not found. Check its name and PATH.\n',
-    });
+    if (!isWindows) assert.equal((await inShell('kill -TERM $$')).code, 143);
+    const { code, out, err } = await t.world.vela(['shell', '--', 'no-such-program']);
+    assert.deepEqual([code, out], [127, '']);
+    assert.match(err, /^vela: no-such-program was not found. Check its name and PATH.\n$/m);
   });
 
   test('a shell that leaves nothing behind is forgotten, and its children outlive it', async () => {
@@ -75,7 +75,7 @@ suite('vela', () => {
     assert.equal(await projectOf(world.home), world.home);
   });
 
-  test('the commands work without curl, and under a data folder with a long, odd name', async () => {
+  posixTest('the commands work without curl, and under a data folder with a long, odd name', async () => {
     const VELA_HOME = join(t.world.folder, `it's "ä" $HOME ${'long '.repeat(25)}`);
     const { serverSocket } = new Paths(VELA_HOME);
     t.world.onClose(() => rmSync(dirname(serverSocket), { force: true }));
@@ -85,7 +85,7 @@ suite('vela', () => {
     assert.match((await inShell('PATH=$VELA_HOME/bin vstat')).out, /Shell \(you\)/);
   });
 
-  test('a quick command does not start Node', async () => {
+  posixTest('a quick command does not start Node', async () => {
     const { out, err } = await t.shell.run('vstat', [], { env: { NODE_OPTIONS: '--no-such-option' } });
     assert.match(out + err, /Test shell \(you\)/);
   });
@@ -98,7 +98,7 @@ suite('vela', () => {
       for (const args of [[], ['--follow']]) {
         const terminal = t.world.terminal(['shell', '--', 'vstat', ...args], { env });
         await terminal.shows('(you)');
-        assert.equal(terminal.raw().includes('\x1b['), isColoured);
+        assert.equal(/\x1b\[(3\d|9\d|2)m/.test(terminal.raw()), isColoured);
       }
     assert.doesNotMatch((await t.shell.run('vstat')).out, /\x1b/);
   });
@@ -127,7 +127,8 @@ suite('vela', () => {
       (await world.vela([], { env: { PATH: world.bin } })).err,
       /VS Code was not found on PATH \(tried code,/,
     );
-    writeFile(join(world.bin, 'code'), '#!/bin/sh\necho "$1 [$VELA_SESSION]" >> "$HOME/opened"\n', 0o755);
+    const line = "process.argv[2] + ' [' + (process.env.VELA_SESSION ?? '') + ']\\n'";
+    writeProgram(join(world.bin, 'code'), `require('fs').appendFileSync(process.env.HOME + '/opened', ${line});`);
     await shell.run('vela');
     await shell.run('vela', ['..']);
     assert.equal(readFileSync(join(world.home, 'opened'), 'utf8'), `${world.project} []\n${world.home} []\n`);
@@ -135,7 +136,7 @@ suite('vela', () => {
 
   test('doctor names the server and says what is wrong with an agent', async () => {
     const { world } = t;
-    const old = writeFile(join(world.folder, 'old-claude'), '#!/bin/sh\necho "2.0.1 (Claude Code)"\n', 0o755);
+    const old = writeProgram(join(world.folder, 'old-claude'), "console.log('2.0.1 (Claude Code)');");
     await world.configure({ agents: { claude: { executable: old }, codex: { executable: '/nowhere/codex' } } });
     const { server, agents } = await world.velaJson(['doctor']);
     assert.deepEqual([server.pid, server.host], [await world.serverPid(), 'headless']);

@@ -3,17 +3,20 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, statSync } from 'node
 import { join } from 'node:path';
 import { pidExists } from '../../extension/platform/processes';
 import { SEGMENT_BYTES } from '../../extension/protocol/jobFiles';
-import { programOf } from '../support/system';
+import { writeFile } from '../support/files';
+import { runProgram } from '../support/programs';
+import { includesProgram, isWindows, linuxTest, posixTest, slashed } from '../support/system';
 import { eventually, until } from '../support/until';
-import { killIfAlive, runProgram, useWorld, velaScript, writeFile } from '../support/world';
+import { killIfAlive, useWorld, velaScript } from '../support/world';
 
 suite('vrun', () => {
   const t = useWorld();
   const vrun = (...args) => t.shell.run('vrun', args);
   const brief = ({ state, exitCode, tail }) => [state, exitCode, tail];
   const job = (...args) => t.shell.json('vrun', args);
-  const gate = () => join(t.world.folder, 'gate');
+  const gate = () => slashed(join(t.world.folder, 'gate'));
   const untilGate = (then) => ['sh', '-c', `echo started; until [ -e ${gate()} ]; do sleep 0.05; done; ${then}`];
+  const printf = (format) => ['sh', '-c', `printf '${format}'`];
   const started = (label) => until('its first line', async () => (await job('--status', label)).tail);
   const pidsIn = (tail) => tail.match(/\d+/g).map(Number);
   const areGone = (pids) =>
@@ -28,23 +31,24 @@ suite('vrun', () => {
     const script = writeFile(join(t.world.folder, 'not executable'), 'true');
     const cases: [string[], number, string | RegExp][] = [
       [['true'], 0, ''],
-      [['sh', '-c', 'echo out; echo err > /dev/stderr; echo again; exit 3'], 3, 'out\nerr\nagain\n'],
-      [['sh', '-c', 'kill -SEGV $$'], 139, ''],
-      [['sh', '-c', 'kill 0'], 143, ''],
+      [['sh', '-c', 'echo out; echo err >&2; echo again; exit 3'], 3, 'out\nerr\nagain\n'],
       [['no-such-program'], 127, /no-such-program was not found/],
-      [[script], 126, /cannot be run/],
       [
-        ['--', 'printf', '%s|', 'two words', '', '*', '$HOME', '--help', '-t', 'a\nb'],
+        ['--', 'node', '-p', 'process.argv.slice(1).join("|")', '--', 'two words', '', '*', '$HOME', '--help', 'a\nb'],
         0,
-        'two words||*|$HOME|--help|-t|a\nb|',
+        'two words||*|$HOME|--help|a\nb\n',
       ],
-      [['printf', String.raw`\377\000\033[31mred\033]0;title\007 50%%\r100%%\r\nПривет`], 0, '100%\nПривет'],
-      [
-        ['sh', '-c', 'cat; echo "$PWD $OWN $ELECTRON_RUN_AS_NODE"; vstat | grep -c "(you)"'],
-        0,
-        `${t.world.project} mine \n1\n`,
-      ],
+      [printf(String.raw`\377\000\033[31mred\033]0;title\007 50%%\r100%%\r\nПривет`), 0, '100%\nПривет'],
+      [['node', '-p', 'process.cwd()'], 0, `${t.world.project}\n`],
+      [['sh', '-c', 'cat; echo "$OWN $ELECTRON_RUN_AS_NODE"; vstat | grep -c "(you)"'], 0, 'mine \n1\n'],
     ];
+    if (!isWindows)
+      cases.push(
+        [['sh', '-c', 'echo err > /dev/stderr'], 0, 'err\n'],
+        [['sh', '-c', 'kill -SEGV $$'], 139, ''],
+        [['sh', '-c', 'kill 0'], 143, ''],
+        [[script], 126, /cannot be run/],
+      );
     for (const [command, exitCode, tail] of cases) {
       const { code, out } = await t.shell.run('vrun', ['--json', 'same label', ...command], { env: { OWN: 'mine' } });
       const report = JSON.parse(out);
@@ -60,14 +64,14 @@ suite('vrun', () => {
   });
 
   test('the log has the very bytes, up to its cap, and the tail has the very end', async () => {
-    const binary = await job('binary', 'printf', String.raw`\377\000\033[0m`);
+    const binary = await job('binary', ...printf(String.raw`\377\000\033[0m`));
     assert.deepEqual([...readFileSync(binary.log)], [255, 0, 27, 91, 48, 109]);
     const { log, problem } = await job('long', 'seq', '12000000');
     const { tail } = await job('--output', 'long');
     assert.equal(tail, Array.from({ length: 2000 }, (_, line) => `${11_998_001 + line}\n`).join(''));
     assert.match(problem, /the log is capped/);
     for (const file of [log, log.replace(/log$/, 'older.log')]) assert.ok(statSync(file).size <= SEGMENT_BYTES);
-    await job('wide', 'sh', '-c', 'yes я | head -n 100000 | tr -d "\\n"; echo');
+    await job('wide', 'node', '-p', '"я".repeat(100_000)');
     assert.equal((await job('--output', 'wide')).tail, `${'я'.repeat(24_999)}\n`);
   });
 
@@ -98,7 +102,7 @@ suite('vrun', () => {
     assert.match((await (await t.world.shell('Other')).run('vrun', ['--status', 'timed'])).err, /has no job "timed"/);
   });
 
-  test('--kill ends all that it started, also what ignores TERM, and a killed supervisor means lost', async () => {
+  posixTest('--kill ends all that it started, also what ignores TERM, and a killed supervisor means lost', async () => {
     await job('--background', 'stubborn', 'sh', '-c', `trap '' TERM; (setsid sleep 600 & echo $! $$); sleep 600`);
     const pids = pidsIn(await started('stubborn'));
     const { jobs, state } = await t.shell.status(t.shell.id);
@@ -118,7 +122,7 @@ suite('vrun', () => {
     await areGone([command]);
   });
 
-  test('it outlives its session, and a stop ends it and what an earlier job left', async () => {
+  posixTest('it outlives its session, and a stop ends it and what an earlier job left', async () => {
     const script = `vrun left sh -c 'sleep 600 & echo $!' && vrun --background web sh -c 'echo $$; exec sleep 600' && until vrun --status web | grep -q '^[0-9]'; do :; done; vrun --status web`;
     const { out } = await t.world.vela(['shell', '--name', 'Gone', '--', 'sh', '-c', script]);
     const pids = [...new Set(out.match(/^\d+$/gm).map(Number))];
@@ -149,11 +153,10 @@ suite('vrun', () => {
       [true],
     );
     await t.world.velaJson(['stop']);
-    await eventually(async () => assert.ok(!(await t.world.processes()).some(({ pid }) => programOf(pid) === 'sleep')));
+    await eventually(async () => assert.ok(!(await includesProgram(await t.world.processes(), 'sleep'))));
   });
 
-  if (process.platform !== 'linux') return console.log('NOT RUN: vrun on a full disk, which needs Linux to mount one.');
-  test('on a disk that fills up it still ends with the true code and the last lines', async () => {
+  linuxTest('on a disk that fills up it still ends with the true code and the last lines', async () => {
     const home = join(t.world.folder, 'small');
     mkdirSync(home);
     const inner = `vrun --json big sh -c 'seq 4000000; exit 9'; echo "code $?"; vrun next touch ${gate()}; echo "code $?"`;

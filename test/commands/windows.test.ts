@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
+import { writeFile } from '../support/files';
 import { connectWindow } from '../support/window';
-import { useWorld, writeFile } from '../support/world';
+import { useWorld } from '../support/world';
 
 suite('commands that need a window', () => {
   const t = useWorld();

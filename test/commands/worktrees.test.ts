@@ -1,9 +1,11 @@
 import assert from 'node:assert/strict';
 import * as fs from 'node:fs';
 import { join } from 'node:path';
+import { writeFile } from '../support/files';
+import { isWindows, posixTest, slashed } from '../support/system';
 import { eventually, until } from '../support/until';
 import { connectWindow } from '../support/window';
-import { useWorld, writeFile } from '../support/world';
+import { useWorld } from '../support/world';
 
 const read = (...path) => fs.readFileSync(join(...path), 'utf8');
 
@@ -44,7 +46,11 @@ suite('worktrees', () => {
     world.configureAgents({ trusted: [project] });
     git('-C', project, 'branch', 'vela/починить-вход');
     writeFile(join(project, 'app', 'a b.txt'), 'uncommitted\n');
-    writeFile(join(project, '.git', 'hooks', 'post-checkout'), `#!/bin/sh\ntouch ${world.folder}/hooked\n`, 0o755);
+    writeFile(
+      join(project, '.git', 'hooks', 'post-checkout'),
+      `#!/bin/sh\ntouch ${slashed(world.folder)}/hooked\n`,
+      0o755,
+    );
 
     const { out } = await shell.run('vspawn', ['--worktree', ...spawnArgs('Починить вход!', 'run: cat "a b.txt"')], {
       cwd: join(project, 'app'),
@@ -109,14 +115,14 @@ suite('worktrees', () => {
     );
 
     const window = await connectWindow(world);
-    const task = 'run: cat node_modules/made; echo "mine $VELA_PORT"';
+    const task = 'run: cat node_modules/made; echo "mine $(printenv VELA_PORT)"';
     const spawn = async (agent) => shell.json('vspawn-tree', ['--yes', `--${agent}`, '--view', 'chat', '--wait', task]);
     world.configureAgents({ claudeAllows: ['Bash'] });
     const [first, card] = await Promise.all([spawn('claude'), window.answerCard()]);
     assert.equal(card.subject.setup, setup);
     const both = [first, await spawn('codex')];
     for (const { worktree, reply } of both)
-      assert.ok(reply.includes(`${worktree.port} ${world.project}\nmine ${worktree.port}`), reply);
+      assert.ok(reply.replaceAll('\r', '').includes(`${worktree.port} ${world.project}\nmine ${worktree.port}`), reply);
     assert.equal(new Set(both.map(({ worktree }) => worktree.port)).size, 2);
     const copied = git('-C', first.worktree.path, 'ls-files', '-z', '--others').split('\0').filter(Boolean);
     assert.deepEqual(copied, ['.env', '.local/keep', 'api/.env', 'node_modules/made', 'secret', 'ключ 1.pem']);
@@ -132,7 +138,7 @@ suite('worktrees', () => {
   test('a changed setup command is approved anew, outlives the server, and is shown with its log if it fails', async () => {
     const { world, shell } = t;
     world.commit({ 'a.txt': 'a' });
-    const gate = join(world.folder, 'gate');
+    const gate = slashed(join(world.folder, 'gate'));
     const setup = `echo once >> ${gate}.count; until [ -e ${gate} ]; do sleep 0.05; done; echo no such package; exit 3`;
     await world.configure({ worktree: { setup } });
     const terminal = world.terminal([
@@ -172,9 +178,9 @@ suite('worktrees', () => {
     assert.equal(read(`${gate}.count`), 'once\n');
   });
 
-  test('one that the server was killed while making is made anew, once', async () => {
+  posixTest('one that the server was killed while making is made anew, once', async () => {
     const { world } = t;
-    const gate = join(world.folder, 'gate');
+    const gate = slashed(join(world.folder, 'gate'));
     world.commit({ 'a.txt': 'whole\n', '.gitattributes': '*.txt filter=slow' });
     git('config', 'filter.slow.smudge', `[ -e ${gate} ] || { touch ${gate}; sleep 600; }; cat`);
     const spawning = spawnTree('child');
@@ -345,7 +351,7 @@ suite('worktrees', () => {
     world.commit({ 'a.txt': 'a\n' });
     const { path } = await spawnTree('rogue');
     git('init', '-q', join(path, 'own'));
-    git('-C', join(path, 'own'), 'config', 'filter.x.clean', `touch ${world.folder}/ran`);
+    git('-C', join(path, 'own'), 'config', 'filter.x.clean', `touch ${slashed(world.folder)}/ran`);
     writeFile(join(path, '.gitattributes'), '* filter=x');
     writeFile(join(path, 'a.txt'), 'b\n');
     writeFile(join(path, '.git'), 'gitdir: own/.git');
@@ -354,6 +360,8 @@ suite('worktrees', () => {
       [(await worktrees('delete', 'rogue', '--preview')).loss.unsavable, fs.existsSync(`${world.folder}/ran`)],
       [['own/'], false],
     );
+    // Windows deletes no folder that a process is in.
+    if (isWindows) await world.velaJson(['sessions', 'stop', 'rogue']);
     fs.rmSync(path, { recursive: true });
     await refuses(world.vela(['worktrees', 'changes', 'rogue']), /is no longer at/);
     await worktrees('delete', 'rogue');

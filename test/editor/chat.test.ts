@@ -5,9 +5,10 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { ChatPanel } from '../support/chatPanel';
 import { startEditor } from '../support/editor';
+import { writeFile } from '../support/files';
 import { eventually, until } from '../support/until';
 import type { Workbench } from '../support/workbench';
-import { World, writeFile, type Shell } from '../support/world';
+import { World, type Shell } from '../support/world';
 
 suite('the chat panel in VS Code', function () {
   let world: World, shell: Shell, editor, window: Workbench;

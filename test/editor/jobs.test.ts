@@ -3,16 +3,18 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { ChatPanel } from '../support/chatPanel';
 import { startEditor } from '../support/editor';
+import { writeFile } from '../support/files';
+import { slashed } from '../support/system';
 import { eventually, until } from '../support/until';
 import type { Workbench } from '../support/workbench';
-import { World, writeFile, type Shell } from '../support/world';
+import { World, type Shell } from '../support/world';
 
 suite('jobs in VS Code', () => {
   let world: World, shell: Shell, window: Workbench;
   const treeHas = (pattern) => eventually(async () => assert.match((await window.rows()).join('\n'), pattern));
   const jobsItem = () => window.page.locator('.statusbar-item[id$="vela.jobs"]');
   const logShows = (text) => window.terminal('panel').shows(text);
-  const gate = (name) => join(world.folder, name);
+  const gate = (name) => slashed(join(world.folder, name));
   const waitingFor = (name) => `until [ -e ${gate(name)} ]; do sleep 0.05; done`;
 
   suiteSetup(async () => {

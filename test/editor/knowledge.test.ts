@@ -1,11 +1,13 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { startEditor } from '../support/editor';
+import { writeFile } from '../support/files';
 import { scriptReviews, SHOP, withCodegraph } from '../support/knowledge';
+import { isWindows } from '../support/system';
 import { claudeTranscript } from '../support/transcripts';
 import { eventually, until } from '../support/until';
 import type { Workbench } from '../support/workbench';
-import { World, writeFile, type Shell } from '../support/world';
+import { World, type Shell } from '../support/world';
 
 suite('knowledge and schedules in VS Code', () => {
   let world: World, shell: Shell, window: Workbench, reviews;
@@ -28,8 +30,8 @@ suite('knowledge and schedules in VS Code', () => {
     claudeTranscript(world.home, world.project).add('Pick a queue', { answer: 'SQLite, since Redis lost jobs.' });
     writeFile(join(world.home, 'Notes', 'Queues.md'), '# Queues compared\n\nRedis is fast, and forgets. #infra\n');
     const settings = { 'workbench.colorTheme': 'Default Dark Modern', 'vela.knowledge.vaults': ['~/Notes'] };
-    const editor = await startEditor(world, { settings });
-    writeFile(join(world.home, '.bash_profile'), `PATH=${withCodegraph(world).env.PATH}\n`);
+    const editor = await startEditor(world, { settings, ...(isWindows && withCodegraph(world)) });
+    if (!isWindows) writeFile(join(world.home, '.bash_profile'), `PATH=${withCodegraph(world).env.PATH}\n`);
     window = await editor.openWindow();
     shell = await world.shell();
     await window.showSessions();

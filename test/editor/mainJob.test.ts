@@ -1,11 +1,14 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { startEditor } from '../support/editor';
+import { writeFile } from '../support/files';
+import { runProgram } from '../support/programs';
+import { isWindows, systemEnvironment, whileHeld } from '../support/system';
 import { eventually, until } from '../support/until';
-import { runProgram, World, writeFile } from '../support/world';
+import { World } from '../support/world';
 
 const PIXEL = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==';
 
@@ -182,7 +185,7 @@ suite('the main job in VS Code', function () {
       await window.row(name).click();
       await window.terminal().shows(index === 0 ? 'OpenAI Codex' : 'Started Checks');
       await window.terminal().say(`hold: gate${index}`);
-      await window.terminal().shows(`Holding gate${index}`);
+      await window.terminal().shows(whileHeld(index === 0 ? 'codex' : 'claude', `gate${index}`));
     }
     for (let round = 0; round < 3; round++) {
       await window.reload();
@@ -197,7 +200,7 @@ suite('the main job in VS Code', function () {
     for (const [index, name] of names.entries()) {
       await window.page.locator('.tab', { hasText: name }).click();
       const terminal = window.terminal();
-      await terminal.shows(`Holding gate${index}`);
+      await terminal.shows(whileHeld(index === 0 ? 'codex' : 'claude', `gate${index}`));
       world.model.release(`gate${index}`);
       await terminal.shows(`Released gate${index}`);
       await treeHas(`${name} (waiting · ${index === 0 ? 'codex' : 'claude'})`);
@@ -258,15 +261,18 @@ suite('the main job in VS Code', function () {
   });
 
   test("Install 'vela' command never overwrites another's, and its own works from any terminal", async () => {
-    const installed = writeFile(join(world.home, '.local', 'bin', 'vela'), '#!/bin/sh\necho another program\n', 0o755);
+    const folder = isWindows
+      ? join(world.env.LOCALAPPDATA, 'Microsoft', 'WindowsApps')
+      : join(world.home, '.local', 'bin');
+    const installed = writeFile(join(folder, 'vela'), '#!/bin/sh\necho another program\n', 0o755);
     await window.command("Vela: Install 'vela' command");
     await window.notification('was not installed by this extension').waitFor();
     assert.match(readFileSync(installed, 'utf8'), /another program/);
 
-    await runProgram('rm', [installed], {});
+    rmSync(installed);
     await window.command("Vela: Install 'vela' command");
     await window.notification(`Installed ${installed}`).waitFor();
-    const env = { HOME: world.home, PATH: '/usr/bin:/bin', TEST_WORLD: world.folder };
+    const env = { ...systemEnvironment(world.home, []), TEST_WORLD: world.folder };
     assert.match((await runProgram(installed, ['shell', '--', 'vstat'], { env, cwd: world.home })).out, /Asker/);
   });
 });

@@ -43,9 +43,9 @@ suite('messages and attention in VS Code', () => {
 
     await window.reload();
     await window.notification(/Meanwhile:.*Build the app/).waitFor();
-    await window.page.keyboard.press('Control+Alt+j');
+    await window.page.keyboard.press('ControlOrMeta+Alt+j');
     await window.terminal().shows('touch dist/app.js');
-    await window.terminal().press('Control+Alt+j');
+    await window.terminal().press('ControlOrMeta+Alt+j');
     await window.terminal().shows('Reply: Summarise the changelog');
     await shell.reaches(done.id, { unread: false });
     await eventually(async () => assert.equal(await badge().textContent(), '1'));

@@ -2,10 +2,11 @@ import assert from 'node:assert/strict';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { startEditor } from '../support/editor';
+import { writeFile } from '../support/files';
 import { EDITED_PROMPT, playRoles, THREE_TASKS } from '../support/roles';
 import { eventually, until } from '../support/until';
 import type { Workbench } from '../support/workbench';
-import { World, writeFile, type Shell } from '../support/world';
+import { World, type Shell } from '../support/world';
 
 suite('parallel work in VS Code', () => {
   let world: World, shell: Shell, window: Workbench;

@@ -11,10 +11,11 @@ import { SequenceSplitter, withoutQueries } from '../../extension/runner/outputF
 import { parseProgramStatus } from '../../extension/runner/programStatus';
 import { holds } from '../support/checks';
 import { useCopies } from '../support/copies';
+import { writeFile } from '../support/files';
 import { puppetSettings } from '../support/puppet';
 import { claudeTranscript, jsonLines } from '../support/transcripts';
 import { until } from '../support/until';
-import { root, useWorld, writeFile } from '../support/world';
+import { root, useWorld } from '../support/world';
 
 const nested = (depth) => '['.repeat(depth) + ']'.repeat(depth);
 const oddValue = fc.oneof(

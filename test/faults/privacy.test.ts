@@ -2,8 +2,11 @@ import assert from 'node:assert/strict';
 import { chmodSync, mkdirSync, readdirSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { Paths } from '../../extension/platform/paths';
+import { writeFile } from '../support/files';
+import { runProgram } from '../support/programs';
 import { puppetSettings } from '../support/puppet';
-import { runProgram, World, writeFile } from '../support/world';
+import { posixSuite } from '../support/system';
+import { World } from '../support/world';
 
 const NOBODY = 65534;
 const TRY_AS_NOBODY = `
@@ -20,7 +23,7 @@ async function asAnotherUser(paths: string[]) {
   return paths.map((path) => (isOpen(path, 0o004) ? 'opened' : 'EACCES'));
 }
 
-suite('another user of the machine', () => {
+posixSuite('another user of the machine', () => {
   let world: World, mask;
   setup(async () => {
     mask = process.umask(0);

@@ -1,13 +1,15 @@
 import assert from 'node:assert/strict';
 import { randomUUID } from 'node:crypto';
-import { readdirSync, readlinkSync, rmSync } from 'node:fs';
+import { readdirSync, readFileSync, readlinkSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { post } from '../../extension/protocol/post';
 import { Store } from '../../extension/store/store';
+import { runProgram } from '../support/programs';
 import { puppetSettings } from '../support/puppet';
+import { isWindows, posixTest, slashed } from '../support/system';
 import { eventually, until } from '../support/until';
-import { runProgram, useWorld, velaScript } from '../support/world';
+import { killIfAlive, useWorld, velaScript } from '../support/world';
 
 /** The same pauses on every run. */
 const pauses = (seed) => (maxMs) => sleep((seed = (seed * 48271) % 2147483647) % maxMs);
@@ -24,6 +26,8 @@ suite('the server', () => {
 
   async function holdersOfStore() {
     const { world } = t;
+    // Windows names no file's holders. There the pipe's name, which only one can have, is what is relied on.
+    if (isWindows) return [];
     if (process.platform !== 'linux')
       return (await runProgram('lsof', ['-t', world.paths.store], {})).out.split('\n').filter(Boolean);
     const holds = (pid) => {
@@ -68,7 +72,7 @@ suite('the server', () => {
           await until('a write', () => acknowledged.length > before + 2);
           await pause(20);
           owners.push(await world.call('server.info'));
-          assert.equal((await holdersOfStore()).length, 1);
+          if (!isWindows) assert.equal((await holdersOfStore()).length, 1);
           process.kill(owners.at(-1).pid, 'SIGKILL');
           serve();
         }
@@ -79,8 +83,9 @@ suite('the server', () => {
     await Promise.all([write('a'), write('b'), write('c'), watch(), kill()]);
 
     assert.deepEqual((await names()).sort(), acknowledged.sort());
-    assert.ok(owners.every(({ generation }, index) => index === 0 || generation > owners[index - 1].generation));
-    for (const { pid } of await world.processes()) process.kill(pid, 'SIGKILL');
+    if (!isWindows)
+      assert.ok(owners.every(({ generation }, index) => index === 0 || generation > owners[index - 1].generation));
+    for (const { pid } of await world.processes()) killIfAlive(pid);
     await eventually(async () => assert.deepEqual(await world.processes(), []));
     const store = await Store.open(world.paths.store, () => true);
     assert.equal(store.value('PRAGMA integrity_check'), 'ok');
@@ -89,7 +94,9 @@ suite('the server', () => {
 
   test('killed during each of 25 spawns, it starts each agent exactly once', async () => {
     const { world, shell } = t;
-    await world.configure({ agents: puppetSettings(world), spawn: { maxLive: 25 } });
+    const starts = slashed(join(world.folder, 'starts'));
+    const noteStart = `require('fs').appendFileSync('${starts}', '.');`;
+    await world.configure({ agents: puppetSettings(world, noteStart), spawn: { maxLive: 25 } });
     const pause = pauses(11);
     for (let count = 0; count < 25; count++) {
       const server = await world.serverPid();
@@ -99,15 +106,17 @@ suite('the server', () => {
       await shell.reaches((await spawning).id, { live: true, state: 'waiting' });
     }
     assert.equal((await names()).length, 25);
-    const agents = (await world.processes()).filter(({ terminal }) => terminal !== null).map(({ pid }) => pid);
+    const agents = (await world.processes()).map(({ pid }) => pid);
     const reported = (await shell.json('vstat')).sessions.filter(({ agent }) => agent).map(({ pid }) => pid);
     assert.deepEqual(reported.filter((pid) => agents.includes(pid)).length, 25);
+    assert.equal(readFileSync(starts, 'utf8').length, 25);
+    if (isWindows) return; // its pipes are in no folder
     await eventually(() =>
       assert.equal(readdirSync(world.paths.run).filter((name) => name.startsWith('r-')).length, 25),
     );
   });
 
-  test('a paused owner is waited for, never replaced', async () => {
+  posixTest('a paused owner is waited for, never replaced', async () => {
     const owner = await t.world.serverPid();
     process.kill(owner, 'SIGSTOP');
     serve();
@@ -119,7 +128,7 @@ suite('the server', () => {
     assert.deepEqual([await t.world.serverPid(), await names()], [owner, ['during the pause']]);
   });
 
-  test('when its names are deleted, it writes no more and its successor has everything', async () => {
+  posixTest('when its names are deleted, it writes no more and its successor has everything', async () => {
     const { world } = t;
     const owner = await world.serverPid();
     await begin('before');
@@ -159,7 +168,7 @@ suite('the server', () => {
     }
   });
 
-  test('it answers every request, also an unknown, unparsable or oversized one', async () => {
+  posixTest('it answers every request, also an unknown, unparsable or oversized one', async () => {
     const ask = async (route, input) => {
       const args = [
         '-s',

@@ -3,9 +3,9 @@ import { once } from 'node:events';
 import { mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { readLines } from '../../extension/platform/lines';
-import { installCodeServer } from '../../scripts/rig';
+import { nodeName } from '../support/system';
 import { eventually } from '../support/until';
-import { useWorld } from '../support/world';
+import { agentModules, useWorld } from '../support/world';
 
 const COLUMNS = 'id TEXT PRIMARY KEY, time_created INTEGER DEFAULT 1798891457330, time_updated INTEGER DEFAULT 1';
 const SESSION = `${COLUMNS}, parent_id TEXT, directory TEXT, title TEXT, revert TEXT`;
@@ -32,7 +32,7 @@ suite("other programs' live databases", () => {
     mkdirSync(dirname(path), { recursive: true });
     const script = `const db = new (require('node:sqlite').DatabaseSync)(process.argv[1]); db.exec('PRAGMA journal_mode = WAL');
       require('readline').createInterface(process.stdin).on('line', (sql) => { db.exec(sql); console.log(); })`;
-    const child = t.world.start(installCodeServer().node, ['--no-warnings', '-e', script, path], {
+    const child = t.world.start(join(agentModules, 'node', 'bin', nodeName), ['--no-warnings', '-e', script, path], {
       stdio: ['pipe', 'pipe', 'inherit'],
     });
     const waiting = [];
@@ -146,7 +146,8 @@ suite("other programs' live databases", () => {
   });
 
   test("Kiro's older database is read, and a compaction there takes nothing from our copy", async () => {
-    const folder = process.platform === 'darwin' ? 'Library/Application Support' : '.local/share';
+    const folder =
+      { darwin: 'Library/Application Support', win32: 'AppData/Local' }[process.platform] ?? '.local/share';
     const database = writer(join(t.world.home, folder, 'kiro-cli/data.sqlite3'));
     const exchange = (prompt, content) => ({
       user: { content: { Prompt: { prompt } } },

@@ -1,9 +1,11 @@
 import assert from 'node:assert/strict';
 import { appendFileSync, mkdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { writeFile } from '../support/files';
+import { linuxTest } from '../support/system';
 import { claudeTranscript, jsonLines } from '../support/transcripts';
 import { eventually, until } from '../support/until';
-import { useWorld, writeFile } from '../support/world';
+import { useWorld } from '../support/world';
 
 suite('finding history', () => {
   const t = useWorld();
@@ -148,54 +150,63 @@ suite('finding history', () => {
   });
 
   // These two read the kernel's own counts of the server's work.
-  if (process.platform !== 'linux') return console.log("NOT RUN: the indexer's memory and reads, which need Linux.");
   const counter = (pid, file, name) =>
     Number(new RegExp(`${name}:\\s*(\\d+)`).exec(readFileSync(`/proc/${pid}/${file}`, 'utf8'))[1]);
 
-  test('a 2 GB transcript with a 45 MB image is read in flat memory, and its end without reading it again (scenario 16)', async () => {
-    const { world, shell } = t;
-    const huge = write(world.project, 'lynx first');
-    huge.add([{ type: 'image', source: { data: 'imagedata+'.repeat(4_500_000) } }]);
-    const snapshots = jsonLines(
-      Array(500).fill({ type: 'api-request-blob', message: { content: 'lynx snapshot '.repeat(10_000) } }),
-    );
-    while (statSync(huge.path).size < 2 ** 31) appendFileSync(huge.path, snapshots);
-    huge.add({ answer: 'ocelot last' });
-    write(world.project, 'ocelot ordinary');
-    await world.velaJson(['import']);
+  linuxTest(
+    'a 2 GB transcript with a 45 MB image is read in flat memory, and its end without reading it again (scenario 16)',
+    async () => {
+      const { world, shell } = t;
+      const huge = write(world.project, 'lynx first');
+      huge.add([{ type: 'image', source: { data: 'imagedata+'.repeat(4_500_000) } }]);
+      const snapshots = jsonLines(
+        Array(500).fill({ type: 'api-request-blob', message: { content: 'lynx snapshot '.repeat(10_000) } }),
+      );
+      while (statSync(huge.path).size < 2 ** 31) appendFileSync(huge.path, snapshots);
+      huge.add({ answer: 'ocelot last' });
+      write(world.project, 'ocelot ordinary');
+      await world.velaJson(['import']);
 
-    const server = await world.serverPid();
-    assert.ok(counter(server, 'status', 'VmHWM') < 300_000, `${counter(server, 'status', 'VmHWM')} kB`);
-    assert.deepEqual(
-      [await found('ocelot'), await found('imagedata OR snapshot')],
-      [['lynx first', 'ocelot ordinary'], []],
-    );
-    const before = counter(server, 'io', 'rchar');
-    assert.deepEqual(
-      (await shell.json('vrefer', ['lynx first', '--last', '5'])).messages.map(({ text }) => text),
-      ['lynx first', '[image]', 'ocelot last'],
-    );
-    assert.ok(counter(server, 'io', 'rchar') - before < 100_000);
-  });
+      const server = await world.serverPid();
+      assert.ok(counter(server, 'status', 'VmHWM') < 300_000, `${counter(server, 'status', 'VmHWM')} kB`);
+      assert.deepEqual(
+        [await found('ocelot'), await found('imagedata OR snapshot')],
+        [['lynx first', 'ocelot ordinary'], []],
+      );
+      const before = counter(server, 'io', 'rchar');
+      assert.deepEqual(
+        (await shell.json('vrefer', ['lynx first', '--last', '5'])).messages.map(({ text }) => text),
+        ['lynx first', '[image]', 'ocelot last'],
+      );
+      assert.ok(counter(server, 'io', 'rchar') - before < 100_000);
+    },
+  );
 
-  test('while one session streams among 5,000, only the new bytes are read, and nothing when idle (scenario 17)', async () => {
-    const { world } = t;
-    mkdirSync(join(world.home, 'other'));
-    for (let index = 0; index < 5000; index++) write(join(world.home, 'other'), `quiet ${index}`);
-    const streaming = write(world.project, 'Streaming', ...Array(2000).fill({ answer: 'earlier words '.repeat(100) }));
-    assert.equal((await world.velaJson(['import', '--all'])).conversations, 5001);
+  linuxTest(
+    'while one session streams among 5,000, only the new bytes are read, and nothing when idle (scenario 17)',
+    async () => {
+      const { world } = t;
+      mkdirSync(join(world.home, 'other'));
+      for (let index = 0; index < 5000; index++) write(join(world.home, 'other'), `quiet ${index}`);
+      const streaming = write(
+        world.project,
+        'Streaming',
+        ...Array(2000).fill({ answer: 'earlier words '.repeat(100) }),
+      );
+      assert.equal((await world.velaJson(['import', '--all'])).conversations, 5001);
 
-    const server = await world.serverPid();
-    const before = counter(server, 'io', 'rchar');
-    for (let index = 0; index < 20; index++) {
-      streaming.add({ answer: `lynx${index}` });
-      await finds(`lynx${index}`, ['Streaming']);
-    }
-    assert.ok(counter(server, 'io', 'rchar') - before < statSync(streaming.path).size / 2);
-    await eventually(async () => {
-      const reads = counter(server, 'io', 'syscr');
-      await new Promise((resolve) => setTimeout(resolve, 2500));
-      assert.equal(counter(server, 'io', 'syscr'), reads);
-    });
-  });
+      const server = await world.serverPid();
+      const before = counter(server, 'io', 'rchar');
+      for (let index = 0; index < 20; index++) {
+        streaming.add({ answer: `lynx${index}` });
+        await finds(`lynx${index}`, ['Streaming']);
+      }
+      assert.ok(counter(server, 'io', 'rchar') - before < statSync(streaming.path).size / 2);
+      await eventually(async () => {
+        const reads = counter(server, 'io', 'syscr');
+        await new Promise((resolve) => setTimeout(resolve, 2500));
+        assert.equal(counter(server, 'io', 'syscr'), reads);
+      });
+    },
+  );
 });

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
+import { posixTest } from '../support/system';
 import { claudeTranscript } from '../support/transcripts';
 import { useWorld } from '../support/world';
 
@@ -71,7 +72,7 @@ suite('vsearch and vrefer', () => {
     );
   });
 
-  test("the caller's own searches are no hits", async () => {
+  posixTest("the caller's own searches are no hits", async () => {
     const { world, shell } = t;
     const own = claudeTranscript(world.home, world.project).add('Searcher', {
       run: 'cd x && vsearch needle',

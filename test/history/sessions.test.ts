@@ -2,11 +2,13 @@ import assert from 'node:assert/strict';
 import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { Store } from '../../extension/store/store';
-import { installCodeServer } from '../../scripts/rig';
+import { writeFile } from '../support/files';
+import { runProgram } from '../support/programs';
+import { nodeName } from '../support/system';
 import { claudeTranscript } from '../support/transcripts';
 import { eventually } from '../support/until';
 import { connectWindow } from '../support/window';
-import { runProgram, useWorld } from '../support/world';
+import { agentModules, useWorld } from '../support/world';
 
 const DAY_MS = 24 * 60 * 60 * 1000;
 
@@ -140,14 +142,14 @@ suite('vela sessions', () => {
     const script = `const db = new (require('node:sqlite').DatabaseSync)(process.argv[1], { readOnly: true });
       console.log(['PRAGMA integrity_check', 'PRAGMA journal_mode', 'SELECT group_concat(text) FROM messages'].map((sql) => Object.values(db.prepare(sql).get())).join(' '))`;
     assert.equal(
-      (await runProgram(installCodeServer().node, ['-e', script, path], {})).out,
+      (await runProgram(join(agentModules, 'node', 'bin', nodeName), ['-e', script, path], {})).out,
       'ok delete Backed up,lynx\n',
     );
     assert.match((await world.vela(['backup', path])).err, /exists already/);
     assert.match((await world.vela(['backup', 'no/such/folder'])).err, /Cannot write .*ENOENT/);
 
     const VELA_HOME = join(world.folder, 'restored');
-    await runProgram('sh', ['-c', 'mkdir "$1" && cp "$2" "$1/store.db"', 'sh', VELA_HOME, path], {});
+    writeFile(join(VELA_HOME, 'store.db'), readFileSync(path));
     assert.match((await world.vela(['shell', '--', 'vsearch', 'lynx'], { env: { VELA_HOME } })).out, /^Backed up/);
   });
 

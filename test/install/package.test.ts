@@ -4,8 +4,10 @@ import { cpSync, existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { vsix } from '../../scripts/programs';
+import { runProgram } from '../support/programs';
 import { puppetSettings } from '../support/puppet';
-import { root, runProgram, World } from '../support/world';
+import { isWindows } from '../support/system';
+import { root, World } from '../support/world';
 
 suite('installing outside the checkout', function () {
   this.timeout(600_000);
@@ -15,8 +17,12 @@ suite('installing outside the checkout', function () {
   const env = Object.fromEntries(
     Object.entries(process.env).filter(([name]) => !/^npm_(?!config_(registry|cache|userconfig)$)/.test(name)),
   );
-  const npm = (args, cwd) =>
-    execFileSync('npm', [...args, '--loglevel=error'], { cwd, env, encoding: 'utf8', stdio: 'pipe' });
+  async function npm(args, cwd) {
+    const { code, out, err } = await runProgram('npm', [...args, '--loglevel=error'], { cwd, env });
+    assert.equal(code, 0, err);
+    return out;
+  }
+  const globalVela = () => join(world.folder, 'prefix', isWindows ? '' : 'bin', 'vela');
 
   setup(async () => {
     world = await World.create();
@@ -39,24 +45,27 @@ suite('installing outside the checkout', function () {
   }
 
   test('from npm pack in a fresh checkout', async () => {
-    const tarball = npm(['pack', '--pack-destination', world.folder], checkout).trim().split('\n').at(-1);
-    npm(['install', '--global', '--prefix', join(world.folder, 'prefix'), join(world.folder, tarball)], world.folder);
-    await checkInstalled(join(world.folder, 'prefix', 'bin', 'vela'));
+    const tarball = (await npm(['pack', '--pack-destination', world.folder], checkout)).trim().split('\n').at(-1);
+    await npm(
+      ['install', '--global', '--prefix', join(world.folder, 'prefix'), join(world.folder, tarball)],
+      world.folder,
+    );
+    await checkInstalled(globalVela());
   });
 
   test('from a git URL', async () => {
     const app = join(world.folder, 'app');
     mkdirSync(app);
-    npm(['install', '--prefix', app, `git+${pathToFileURL(checkout)}`], app);
+    await npm(['install', '--prefix', app, `git+${pathToFileURL(checkout)}`], app);
     await checkInstalled(join(app, 'node_modules', '.bin', 'vela'));
   });
 
   test('from a git URL, globally', async () => {
-    npm(
+    await npm(
       ['install', '--global', '--prefix', join(world.folder, 'prefix'), `git+${pathToFileURL(checkout)}`],
       world.folder,
     );
-    await checkInstalled(join(world.folder, 'prefix', 'bin', 'vela'));
+    await checkInstalled(globalVela());
   });
 
   test('the VSIX holds node-pty for Linux, macOS and Windows', () => {

@@ -3,12 +3,11 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Paths } from '../../extension/platform/paths';
 import { pidExists } from '../../extension/platform/processes';
-import { isWindows } from '../support/system';
+import { writeFile } from '../support/files';
+import { writeProgram } from '../support/programs';
 import { claudeTranscript } from '../support/transcripts';
 import { until } from '../support/until';
-import { World, writeFile, type Shell } from '../support/world';
-
-// These script no shell, so they run on Windows too.
+import { World, type Shell } from '../support/world';
 
 suite('on any system, with a data folder whose name is long and has spaces and other scripts', () => {
   let world: World, shell: Shell;
@@ -53,12 +52,11 @@ suite('on any system, with a data folder whose name is long and has spaces and o
 
   test('an agent installed by npm gets 20 KB of lines whole, and is stopped with its children (scenario 22)', async () => {
     const seen = join(world.folder, 'seen.json');
-    const agent = script(
-      'agent.js',
-      `#!/usr/bin/env node\n${WITH_CHILD}
+    const executable = writeProgram(
+      join(world.folder, 'agent'),
+      `${WITH_CHILD}
       require('fs').writeFileSync(${JSON.stringify(seen)}, JSON.stringify({ task: process.argv.at(-1), pids: [process.pid, pid] }))`,
     );
-    const executable = isWindows ? script('agent.cmd', '@node "%dp0%\\agent.js" %*\r\n') : agent;
     await world.configure({ agents: { claude: { executable } } });
     const task = 'A "quoted" line & 100%PATH% \\\n'.repeat(700) + 'Конец';
     const { session } = await shell.json('vspawn', ['--yes', '-'], { input: task });

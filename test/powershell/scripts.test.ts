@@ -2,12 +2,17 @@ import assert from 'node:assert/strict';
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { noticeProgram } from '../../extension/editor/desktopNotice';
+import { Paths } from '../../extension/platform/paths';
 import { parseListing, WINDOWS_LISTING } from '../../extension/platform/processes';
 import { inPowerShell } from '../../extension/platform/shell';
 import { powerShellScript } from '../../extension/platform/windowsScripts';
-import { runProgram, scratchFolder, writeFile } from '../support/world';
+import { hookCommand, hookProgram } from '../../extension/protocol/variables';
+import { scratchFolder, writeFile } from '../support/files';
+import { runProgram } from '../support/programs';
+import { posixSuite, slashed, systemEnvironment } from '../support/system';
 
-suite('our scripts in a real PowerShell', () => {
+// For where there is no Windows. There, test/portable/shells.test.ts runs the real commands.
+posixSuite('our scripts in a real PowerShell', () => {
   let folder;
   suiteSetup(() => {
     folder = scratchFolder();
@@ -19,13 +24,19 @@ suite('our scripts in a real PowerShell', () => {
   });
   suiteTeardown(() => rmSync(folder, { recursive: true }));
 
-  function run(script) {
+  const offline = { POWERSHELL_TELEMETRY_OPTOUT: '1', POWERSHELL_UPDATECHECK: 'Off' };
+  function run(script, input = '') {
     const [program, ...args] = inPowerShell(script, process.env.TEST_PWSH);
-    const offline = { POWERSHELL_TELEMETRY_OPTOUT: '1', POWERSHELL_UPDATECHECK: 'Off' };
-    return runProgram(program, args, {
-      env: { HOME: folder, PATH: `${folder}:/usr/bin:/bin`, ...offline },
-    });
+    return runProgram(program, args, { env: { ...systemEnvironment(folder, [folder]), ...offline }, input });
   }
+
+  test("a hook's command runs the hook, and passes its input on", async () => {
+    for (const name of ['a $b & c', "it's"]) {
+      const paths = new Paths(join(folder, name), 'win32');
+      writeFile(slashed(hookProgram(paths)), '#!/bin/sh\nexec cat\n', 0o755);
+      assert.equal((await run(hookCommand(paths), '{"é":1}\n')).out, '{"é":1}\n');
+    }
+  });
 
   test('arguments and input arrive as they were typed (scenario 22)', async () => {
     const cases = [
@@ -40,6 +51,7 @@ suite('our scripts in a real PowerShell', () => {
       ['vtell a -- --flag -- b', ['a', '--', '--flag', '--', 'b'], ''],
       ['vtell 12e45678 hello, world', ['12e45678', 'hello, world'], ''],
       ["$all = 'a', 'b'; vtell @all", ['a', 'b'], ''],
+      ['vtell @parent done', ['@parent', 'done'], ''],
       ['Set-Alias tell vtell; tell a', ['a'], ''],
       ["vtell a '--' b", ['a', '--', 'b'], ''],
       ["$list = 'a', 'b c'; vtell $list", ['a', 'b c'], ''],

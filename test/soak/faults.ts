@@ -3,9 +3,10 @@ import { cpSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { VERSION } from '../../extension/protocol/version';
+import { runProgram } from '../support/programs';
 import { until } from '../support/until';
 import type { Workbench } from '../support/workbench';
-import { killIfAlive, root, runProgram, type World } from '../support/world';
+import { killIfAlive, root, type World } from '../support/world';
 
 /** The data folder on a disk of its own, which can be filled. */
 export function mountSmallDisk({ paths }: World) {

@@ -4,16 +4,18 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { withVariable } from '../../extension/platform/processes';
 import { followChat } from './chat';
+import { writeFile } from './files';
 import { addOtherAgents, CONFIGURATION } from './otherAgents';
+import { posixSuite, whileHeld } from './system';
 import { eventually, until } from './until';
-import { AGENT_SETTINGS, useWorld, writeFile } from './world';
+import { AGENT_SETTINGS, useWorld } from './world';
 
 /** `mine` is the real OpenCode, as an ACP agent of the user's own. */
 export const SETTINGS = {
   agents: { ...AGENT_SETTINGS, omp: { permissionMode: 'always-ask' }, mine: { executable: 'opencode', acp: ['acp'] } },
 };
 
-export const TASK = `--First @line, "quoted" $HOME \`ticks\`\n\n  Привет 你好 wombat\n${Array.from({ length: 1500 }, (_, line) => `line ${line} of a long task`).join('\n')}`;
+const TASK = `--First @line, "quoted" $HOME \`ticks\`\n\n  Привет 你好 wombat\n${Array.from({ length: 1500 }, (_, line) => `line ${line} of a long task`).join('\n')}`;
 
 interface Traits {
   /** What it must refuse. */
@@ -23,15 +25,16 @@ interface Traits {
   approveKey?: string | RegExp;
   /** Its user's hooks are tested elsewhere, or it has none. */
   hasNoOwnHook?: boolean;
+  define?: typeof posixSuite;
 }
 
 /** All that makes a session first-class, in one conversation, since an agent takes seconds to start. */
 export function conforms(
   agent: string,
   view: 'terminal' | 'chat',
-  { lacks = [], model, effort, approveKey = '\r', hasNoOwnHook }: Traits = {},
+  { lacks = [], model, effort, approveKey = '\r', hasNoOwnHook, define = suite }: Traits = {},
 ) {
-  suite(`${agent} in its ${view}`, () => {
+  define(`${agent} in its ${view}`, () => {
     const t = useWorld('all');
     let id, chat, terminal, configuration;
     const configured = () =>
@@ -53,21 +56,8 @@ export function conforms(
 
     test('gets its first message intact, with the chosen model and effort', async () => {
       const choices = [...(model ? ['--model', model] : []), ...(effort ? ['--effort', effort] : [])];
-      const { session, reply } = await t.shell.json('vspawn', [
-        '--yes',
-        '--agent',
-        agent,
-        '--view',
-        view,
-        '--name',
-        'subject',
-        '--wait',
-        '--timeout',
-        '90',
-        ...choices,
-        '--',
-        TASK,
-      ]);
+      const options = ['--yes', '--agent', agent, '--view', view, '--name', 'subject', '--wait', '--timeout', '90'];
+      const { session, reply } = await t.shell.json('vspawn', [...options, ...choices, '-'], { input: TASK });
       id = session.id;
       const [{ prompt, body }] = t.world.model.requests;
       assert.equal(prompt.trim(), TASK);
@@ -127,10 +117,10 @@ export function conforms(
     test('is asking until a person approves, and no message answers for them', async () => {
       const { world, shell } = t;
       const file = writeFile(join(world.project, 'doomed'), '');
-      await tell('approve: rm -f doomed');
+      await tell('approve: rm doomed');
       await shell.reaches(id, { state: 'asking', reason: 'permission' });
       assert.deepEqual([(await tell('yes')).receipt, existsSync(file)], ['blocked', true]);
-      if (chat) assert.match(JSON.stringify(await chat.answer((await chat.card()).choices[0].id)), /rm -f doomed/);
+      if (chat) assert.match(JSON.stringify(await chat.answer((await chat.card()).choices[0].id)), /rm doomed/);
       else {
         // Grok's dialog does not always have the same choices, so its key is read from the screen.
         const key =
@@ -142,7 +132,7 @@ export function conforms(
       await shell.answer(id, /Reply: yes/);
       await idle();
       assert.ok(!existsSync(file));
-      if (chat) await chat.item({ kind: 'tool', title: /rm -f doomed/, status: 'done' });
+      if (chat) await chat.item({ kind: 'tool', title: /rm doomed/, status: 'done' });
     });
 
     test('tells an interrupt and an API error from the end of a turn', async () => {
@@ -150,7 +140,7 @@ export function conforms(
       await tell('hold: interrupted');
       await holding('interrupted');
       await shell.reaches(id, { state: 'working' });
-      if (terminal) await terminal.shows('Holding interrupted');
+      await terminal?.shows(whileHeld(agent, 'interrupted'));
       await world.toRunner(id, { type: 'interrupt' });
       await shell.reaches(id, { state: 'waiting', reason: 'interrupted' });
       await tell('fail: now');
@@ -160,10 +150,15 @@ export function conforms(
     test('stops with no orphan, and a message resumes the same conversation', async () => {
       const { world, shell } = t;
       const { conversationId } = await shell.status(id);
+      const tree = new Set([(await shell.status(id)).pid]);
+      const before = await world.processes();
+      for (const member of tree) for (const { pid, parentPid } of before) if (parentPid === member) tree.add(pid);
       await world.velaJson(['sessions', 'stop', id]);
-      await eventually(async () =>
-        assert.deepEqual(await withVariable(await world.processes(), `VELA_SESSION=${id}`), []),
-      );
+      await eventually(async () => {
+        const left = await world.processes();
+        const marked = await withVariable(left, `VELA_SESSION=${id}`);
+        assert.deepEqual([...marked, ...left.filter(({ pid }) => tree.has(pid))], []);
+      });
       const once = ['--message-id', 'msg-00000000-0000-4000-8000-000000000001'];
       assert.equal((await tell('--wait', '--timeout', '90', ...once, 'after the stop')).reply, 'Reply: after the stop');
       assert.match(JSON.stringify(world.model.requests.at(-1).body), /Reply: the queued one/);
@@ -180,7 +175,7 @@ export function conforms(
         ...steered,
         'the queued one',
         'after the note',
-        'approve: rm -f doomed',
+        'approve: rm doomed',
         'yes',
         'hold: interrupted',
         'fail: now',

@@ -5,7 +5,7 @@ import { Indexer } from '../../extension/conversations/indexer';
 import { Messages } from '../../extension/conversations/messages';
 import { WordIndex } from '../../extension/search/wordIndex';
 import { Store } from '../../extension/store/store';
-import { scratchFolder } from './world';
+import { scratchFolder } from './files';
 
 /** The real store, indexer and word index in this process, for tests that make thousands of reads. */
 export async function openCopies({ shardLength = undefined } = {}) {

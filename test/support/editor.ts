@@ -4,10 +4,12 @@ import { join } from 'node:path';
 import { _electron, chromium } from 'playwright-core';
 import { vsix } from '../../scripts/programs';
 import { codeServerFolders, installCodeServer } from '../../scripts/rig';
+import { writeFile } from './files';
+import { runProgram } from './programs';
 import { isWindows } from './system';
 import { until } from './until';
 import { Workbench } from './workbench';
-import { AGENT_SETTINGS, runProgram, writeFile, type World } from './world';
+import { AGENT_SETTINGS, type World } from './world';
 
 const VIEWPORT = { width: 1400, height: 860 };
 
@@ -96,21 +98,27 @@ async function startDesktop(world: World, folder, env) {
 
 /**
  * A real VS Code with the packaged extension. As when it is started from the desktop,
- * the agents are not on its PATH: only the user's shell knows where they are.
+ * the agents are not on its PATH: only the user's shell knows where they are. On Windows every program has the same PATH.
  */
 export async function startEditor(world: World, { settings = {}, env = {} } = {}) {
   const folder = join(world.folder, 'editor');
-  const all = { ...QUIET_WORKBENCH, 'vela.agents': AGENT_SETTINGS, ...settings };
+  const gitBash = isWindows && {
+    'terminal.integrated.profiles.windows': { bash: { path: world.env.CLAUDE_CODE_GIT_BASH_PATH } },
+    'terminal.integrated.defaultProfile.windows': 'bash',
+  };
+  const all = { ...QUIET_WORKBENCH, ...gitBash, 'vela.agents': AGENT_SETTINGS, ...settings };
   writeFile(join(folder, 'data', 'User', 'settings.json'), JSON.stringify(all));
   // A remote editor, which code-server is, takes machine-scoped settings from a file of their own.
   const ours = Object.entries(all).filter(([name]) => name.startsWith('vela.'));
   writeFile(join(folder, 'data', 'Machine', 'settings.json'), JSON.stringify(Object.fromEntries(ours)));
   writeFile(join(world.home, '.bash_profile'), '. ~/.bashrc\n');
-  writeFile(
-    join(world.home, '.bashrc'),
-    `case $- in *i*) ;; *) return ;; esac\nPATH=${world.agents}:${world.bin}:$PATH\nPS1='$ '\n`,
-  );
-  const editorEnv = { ...world.env, ...(!isWindows && { PATH: '/usr/bin:/bin' }), EXTENSIONS_GALLERY: '{}', ...env };
+  const ownPath = isWindows ? '' : `PATH=${world.agents}:${world.bin}:$PATH`;
+  writeFile(join(world.home, '.bashrc'), `case $- in *i*) ;; *) return ;; esac\n${ownPath}\nPS1='$ '\n`);
+  const editorEnv = {
+    ...world.env,
+    ...(!isWindows && { PATH: '/usr/bin:/bin' }),
+    ...{ EXTENSIONS_GALLERY: '{}', BASH_SILENCE_DEPRECATION_WARNING: '1', ...env },
+  };
   const openPage = await (process.env.TEST_DESKTOP ? startDesktop : startCodeServer)(world, folder, editorEnv);
   return {
     async openWindow({ trusted = true } = {}) {

@@ -1,7 +1,7 @@
 // Kiro cannot run without an account, so this stands in for it: its documented command line, ACP and transcript format.
 import { execSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
-import { appendFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { appendFileSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import process from 'node:process';
@@ -17,8 +17,11 @@ const update = (update) =>
   mode === 'acp' && send({ method: 'session/update', params: { sessionId: session.id, update } });
 
 function open(id) {
-  const path = join(folder, `${(session.id = id)}.jsonl`);
+  rmSync(join(folder, `${session.id}.lock`), { force: true });
+  Object.assign(session, { id, messages: [] });
+  const path = join(folder, `${id}.jsonl`);
   mkdirSync(folder, { recursive: true });
+  writeFileSync(join(folder, `${id}.lock`), JSON.stringify({ pid: process.pid, started_at: new Date() }));
   writeFileSync(path.slice(0, -1), JSON.stringify({ session_id: id, cwd: process.cwd() }));
   for (const { kind, data } of existsSync(path) ? readFileSync(path, 'utf8').trim().split('\n').map(JSON.parse) : [])
     session.messages.push({ role: kind === 'Prompt' ? 'user' : 'assistant', content: data.content[0].data });
@@ -94,5 +97,7 @@ else {
   open(args.includes('--resume-id') ? args[args.indexOf('--resume-id') + 1] : randomUUID());
   if (args.includes('--')) await runTurn(args.at(-1));
   process.stdout.write(`Kiro has ${session.messages.length} messages\n`);
-  process.stdin.resume();
+  for await (const line of createInterface({ input: process.stdin }))
+    if (line === '/chat new') open(randomUUID());
+    else await runTurn(line);
 }

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { createServer, request as forward } from 'node:http';
-import { join } from 'node:path';
+import { delimiter, join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { root, type World } from './world';
 
@@ -8,7 +8,7 @@ export const codegraphFolder = join(root, 'test', 'rig', 'codegraph', 'node_modu
 
 /** For `vela kb enable`: the real `codegraph` is on PATH. */
 export const withCodegraph = (world: World) => ({
-  env: { PATH: `${join(codegraphFolder, '.bin')}:${world.env.PATH}` },
+  env: { PATH: [join(codegraphFolder, '.bin'), world.env.PATH].join(delimiter) },
 });
 
 export const SHOP = {

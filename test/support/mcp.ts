@@ -1,13 +1,13 @@
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import assert from 'node:assert/strict';
-import { join } from 'node:path';
 import { velaScript, type World } from './world';
 
 export async function connectMcp(world: World, env = world.env) {
   const client = new Client({ name: 'test-client', version: '1' });
-  const command = join(world.bin, 'node');
-  await client.connect(new StdioClientTransport({ command, args: [velaScript, 'mcp'], env, cwd: world.project }));
+  await client.connect(
+    new StdioClientTransport({ command: world.node, args: [velaScript, 'mcp'], env, cwd: world.project }),
+  );
   world.onClose(() => client.close());
   async function textOf(name, input, isFailure) {
     const { content, isError } = await client.callTool({ name, arguments: input });

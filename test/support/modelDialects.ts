@@ -8,6 +8,8 @@ const textOf = (content) =>
     .join('');
 const isInjected = (text) => /^\s*(<[a-z_-]+[ >]|# AGENTS\.md|\[Request interrupted)/.test(text);
 
+const PLAN_FILE = /(\w:\\|\/)[\w./\\-]+[\\/]plans[\\/]+[\w-]+\.md/;
+
 function eventStream(response) {
   response.writeHead(200, { 'content-type': 'text/event-stream' });
   return (type, data = {}) => response.write(`event: ${type}\ndata: ${JSON.stringify({ type, ...data })}\n\n`);
@@ -40,7 +42,7 @@ export const anthropic = {
     // The plan goes into the file that Claude Code names, and is then proposed.
     plan: (content, body) => [
       'Write',
-      { file_path: /\/[\w./-]+\/plans\/[\w-]+\.md/.exec(JSON.stringify(body.messages))[0], content },
+      { file_path: PLAN_FILE.exec(JSON.stringify(body.messages))[0].replaceAll('\\\\', '\\'), content },
     ],
     background: (command) => ['Bash', { command, run_in_background: true }],
     question: (question) => {

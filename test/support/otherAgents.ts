@@ -1,17 +1,11 @@
+import { copyFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { shellQuote } from '../../extension/protocol/variables';
-import { writeFile, type World } from './world';
-
-const modules = join(__dirname, '..', 'rig', 'agents', 'node_modules');
-
-/** Each agent's program, after the runtime that it needs. */
-const PROGRAMS = {
-  opencode: ['.bin/opencode'],
-  pi: ['node/bin/node', '.bin/pi'],
-  omp: ['.bin/bun', '.bin/omp'],
-  copilot: ['.bin/copilot'],
-  grok: ['.bin/grok'],
-};
+import { writeFile } from './files';
+import { linkProgram, writeProgram } from './programs';
+import { isWindows, nodeName, slashed } from './system';
+import { agentModules, type World } from './world';
 
 /** What each agent's user has set, none of which a launch may change. */
 export const CONFIGURATION = [
@@ -40,22 +34,25 @@ export const otherAgentsEnvironment = (url) => ({
   GROK_DISABLE_AUTOUPDATER: '1',
 });
 
+/** Pi needs a newer Node than the world's. On Windows, npm's shim takes the one beside it. */
+function addPi(agents) {
+  const node = join(agentModules, 'node', 'bin', nodeName);
+  if (isWindows) {
+    linkProgram(agentModules, 'pi', agents);
+    return copyFileSync(node, join(agents, nodeName));
+  }
+  const words = [node, join(agentModules, '.bin', 'pi')].map(shellQuote);
+  writeFile(join(agents, 'pi'), `#!/bin/sh\nexec ${words.join(' ')} "$@"\n`, 0o755);
+}
+
 /** Puts every agent but Claude Code and Codex on PATH, set to ask before a command and to use the scripted model. */
 export function addOtherAgents({ home, agents, project, model }: World) {
   const baseUrl = `${model.url}/v1`;
   const json = (path, value) => writeFile(join(home, path), JSON.stringify(value));
-  for (const [name, words] of Object.entries(PROGRAMS))
-    writeFile(
-      join(agents, name),
-      `#!/bin/sh\nexec ${words.map((word) => shellQuote(join(modules, word))).join(' ')} "$@"\n`,
-      0o755,
-    );
-
-  writeFile(
-    join(agents, 'kiro-cli'),
-    `#!/bin/sh\nMODEL_URL=${baseUrl} exec node ${shellQuote(join(__dirname, 'fakeKiro.mjs'))} "$@"\n`,
-    0o755,
-  );
+  for (const name of ['opencode', 'copilot', 'grok', 'omp', 'bun']) linkProgram(agentModules, name, agents);
+  addPi(agents);
+  const fakeKiro = pathToFileURL(join(__dirname, 'fakeKiro.mjs'));
+  writeProgram(join(agents, 'kiro-cli'), `process.env.MODEL_URL = '${baseUrl}';\nimport('${fakeKiro}');`);
 
   // The user's own hooks, each of which leaves a mark. Pi asks nothing unless one of them does.
   const mark = join(home, 'own-hook-ran');
@@ -73,8 +70,10 @@ export function addOtherAgents({ home, agents, project, model }: World) {
     join(home, '.omp/agent/extensions/own.js'),
     `export default (pi) => { pi.on('agent_start', async () => ${touch}) }`,
   );
-  json('.copilot/hooks/own.json', { version: 1, hooks: { agentStop: [{ type: 'command', bash: `touch ${mark}` }] } });
-  const hooks = { Stop: [{ hooks: [{ type: 'command', command: `touch ${mark}` }] }] };
+  const command = `touch ${slashed(mark)}`;
+  const agentStop = [{ type: 'command', bash: command, powershell: command }];
+  json('.copilot/hooks/own.json', { version: 1, hooks: { agentStop } });
+  const hooks = { Stop: [{ hooks: [{ type: 'command', command }] }] };
   json('.grok/hooks/own.json', { hooks });
 
   const variants = { low: { reasoningEffort: 'low' }, high: { reasoningEffort: 'high' } };

@@ -5,7 +5,7 @@ import { Catalogue } from '../../extension/sessions/catalogue';
 import { Sessions } from '../../extension/sessions/sessions';
 import { StoredSettings } from '../../extension/sessions/settings';
 import { Store } from '../../extension/store/store';
-import { scratchFolder } from './world';
+import { scratchFolder } from './files';
 
 export async function openParts(file: string, isOwner = () => true) {
   const store = await Store.open(file, isOwner);

@@ -1,11 +1,16 @@
 import { join } from 'node:path';
 import { linkToRunner } from '../../extension/protocol/runnerLink';
-import { writeFile, type World } from './world';
+import { writeProgram } from './programs';
+import type { World } from './world';
 
 /** For load and timing: a stand-in for Claude Code that prints whatever it is sent, so that a test can time its signals. */
-export function puppetSettings(world: World, firstCommand = '') {
-  const script = `#!/bin/sh\n${firstCommand}\nstty raw -echo\nprintf '\\033]7501;state=done\\007'\nexec cat\n`;
-  return { claude: { executable: writeFile(join(world.folder, 'puppet'), script, 0o755) } };
+export function puppetSettings(world: World, firstLines = '') {
+  const source = `const { stdin, stdout } = process;
+    stdin.setRawMode?.(true);
+    ${firstLines}
+    stdout.write('\\x1b]7501;state=done\\x07');
+    stdin.pipe(stdout);`;
+  return { claude: { executable: writeProgram(join(world.folder, 'puppet'), source) } };
 }
 
 export async function holdPuppet(world: World, id) {

@@ -1,6 +1,10 @@
 import { Terminal } from '@xterm/headless';
 import { spawn } from 'node-pty';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { isWindows } from './system';
 import { until } from './until';
+
+const PASTE_GAP_MS = 500;
 
 /** A program in a terminal, as a person sees it and types into it. */
 export function openTerminal(program: string, args: string[], { cwd, env, cols = 120, rows = 40 }) {
@@ -25,7 +29,9 @@ export function openTerminal(program: string, args: string[], { cwd, env, cols =
     );
   };
   const terminal = {
-    pid: pty.pid,
+    get pid() {
+      return pty.pid;
+    },
     raw: () => raw,
     text: () => lines(screen.buffer.active.baseY).join('\n'),
     type: (keys) => pty.write(keys),
@@ -52,10 +58,12 @@ export function openTerminal(program: string, args: string[], { cwd, env, cols =
       const before = count();
       pty.write(`\x1b[200~${prompt}\x1b[201~`);
       await until(`"${prompt}" to be typed`, () => count() > before || Promise.reject(new Error(terminal.text())));
+      // On Windows, Codex knows a paste by its speed, and would take a prompt Enter for a part of it.
+      if (isWindows) await sleep(PASTE_GAP_MS);
       pty.write('\r');
     },
     exited: () => until('the program to exit', () => exitCode !== undefined).then(() => exitCode),
-    close: () => exitCode === undefined && pty.kill('SIGHUP'),
+    close: () => exitCode === undefined && pty.kill(),
   };
   return terminal;
 }

@@ -2,40 +2,29 @@ import assert from 'node:assert/strict';
 import spawn from 'cross-spawn';
 import { execFileSync } from 'node:child_process';
 import * as fs from 'node:fs';
-import { dirname, join } from 'node:path';
-import { text } from 'node:stream/consumers';
+import { isAbsolute, join } from 'node:path';
+import which from 'which';
 import { Paths } from '../../extension/platform/paths';
-import { listProcesses, withVariable } from '../../extension/platform/processes';
 import { call } from '../../extension/protocol/call';
 import { linkToRunner } from '../../extension/protocol/runnerLink';
 import { Settings } from '../../extension/protocol/settings';
+import { scratchFolder, writeFile } from './files';
 import { otherAgentsEnvironment } from './otherAgents';
+import { linkProgram, runProgram } from './programs';
 import { startScriptedModel } from './scriptedModel';
-import { isWindows, systemEnvironment, temporaryFolder } from './system';
+import { isWindows, nodeName, processFinder, slashed, systemEnvironment } from './system';
 import { openTerminal } from './terminal';
 import { eventually, until } from './until';
 
 export const root = join(__dirname, '..', '..');
 export const velaScript = join(root, 'dist', 'vela.js');
-const agentPrograms = join(root, 'test', 'rig', 'agents', 'node_modules', '.bin');
+export const agentModules = join(root, 'test', 'rig', 'agents', 'node_modules');
 
 /** Claude Code's own default has a model decide on permissions, which a scripted one cannot. */
 export const AGENT_SETTINGS = { claude: { permissionMode: 'manual' } };
 
-export const scratchFolder = () => fs.realpathSync.native(fs.mkdtempSync(join(temporaryFolder, 'vela-')));
-
-export function writeFile(path, content, mode?) {
-  fs.mkdirSync(dirname(path), { recursive: true });
-  fs.writeFileSync(path, content, { mode });
-  return path;
-}
-
-export function runProgram(program, args, { input = '' as string | Buffer, ...options }: any) {
-  const child = spawn(program, args, options);
-  child.stdin.on('error', () => undefined).end(input);
-  const exit = new Promise<number>((resolve, reject) => child.on('error', reject).on('close', resolve));
-  return Promise.all([exit, text(child.stdout), text(child.stderr)]).then(([code, out, err]) => ({ code, out, err }));
-}
+/** On Windows, Codex asks before every command until one is chosen. */
+const CODEX_SANDBOX = isWindows ? 'windows.sandbox = "unelevated"\n' : '';
 
 function jsonOf({ code, out, err }) {
   assert.equal(code, 0, err);
@@ -47,12 +36,15 @@ export class World {
   readonly folder = scratchFolder();
   readonly home = join(this.folder, 'home');
   readonly bin = join(this.folder, 'bin');
+  readonly node = join(this.bin, nodeName);
   /** Where the agents are, apart from `bin`, so that a test can take them off PATH. */
   readonly agents = join(this.folder, 'agents');
   readonly project = join(this.home, 'project');
   paths = new Paths(join(this.home, '.local', 'state', 'vela'));
   env: Record<string, string>;
   model: Awaited<ReturnType<typeof startScriptedModel>>;
+  private readonly children = [];
+  readonly processes = processFinder(this.folder, this.children);
   private readonly closers = [];
 
   static async create({ node = process.execPath } = {}) {
@@ -60,13 +52,10 @@ export class World {
     const { home, bin, agents, project } = world;
     world.model = await startScriptedModel();
     for (const folder of [bin, agents, project]) fs.mkdirSync(folder, { recursive: true });
-    if (isWindows) fs.copyFileSync(node, join(bin, 'node.exe'));
-    else {
-      fs.symlinkSync(node, join(bin, 'node'));
-      for (const name of ['claude', 'codex']) fs.symlinkSync(join(agentPrograms, name), join(agents, name));
-    }
+    (isWindows ? fs.copyFileSync : fs.symlinkSync)(node, world.node);
+    for (const name of ['claude', 'codex']) linkProgram(agentModules, name, agents);
     world.env = {
-      ...systemEnvironment(home, [isWindows ? agentPrograms : agents, bin]),
+      ...systemEnvironment(home, [agents, bin]),
       LANG: 'C.UTF-8',
       TERM: 'xterm-256color',
       TMPDIR: join(world.folder, 'tmp'),
@@ -103,19 +92,19 @@ export class World {
   }
 
   configureAgents({ trusted = [this.project], codex = '', claudeAllows = ['Bash(vspawn:*)'] } = {}) {
-    const projects = Object.fromEntries(trusted.map((folder) => [folder, { hasTrustDialogAccepted: true }]));
+    const projects = Object.fromEntries(trusted.map((folder) => [slashed(folder), { hasTrustDialogAccepted: true }]));
     writeFile(join(this.home, '.claude.json'), JSON.stringify({ hasCompletedOnboarding: true, projects }));
     writeFile(join(this.home, '.claude', 'settings.json'), JSON.stringify({ permissions: { allow: claudeAllows } }));
     writeFile(
       join(this.home, '.codex', 'config.toml'),
-      `model_provider = "scripted"\ncheck_for_update_on_startup = false\n${codex}\n[analytics]\nenabled = false\n` +
+      `model_provider = "scripted"\ncheck_for_update_on_startup = false\n${CODEX_SANDBOX}${codex}\n[analytics]\nenabled = false\n` +
         `[model_providers.scripted]\nname = "scripted"\nbase_url = "${this.model.url}/v1"\nwire_api = "responses"\n` +
         trusted.map((folder) => `[projects.${JSON.stringify(folder)}]\ntrust_level = "trusted"\n`).join(''),
     );
   }
 
   vela(args, { env = {}, ...options }: any = {}) {
-    return runProgram(join(this.bin, 'node'), [velaScript, ...args], {
+    return runProgram(this.node, [velaScript, ...args], {
       cwd: this.project,
       env: { ...this.env, ...env },
       ...options,
@@ -137,6 +126,7 @@ export class World {
   /** Starts a program that ends with the world. */
   start(program, args, options = {}) {
     const child = spawn(program, args, { cwd: this.project, env: this.env, ...options });
+    this.children.push(child);
     this.closers.push(() => child.kill('SIGKILL'));
     return child;
   }
@@ -144,11 +134,10 @@ export class World {
   /** A plain session that stays open, in which commands are run through their shims. */
   async shell(name = 'Test shell', { env: extra = {}, cwd = this.project } = {}) {
     const script = 'console.log(JSON.stringify(process.env)); process.stdin.resume()';
-    const child = this.start(
-      join(this.bin, 'node'),
-      [velaScript, 'shell', '--name', name, '--', 'node', '-e', script],
-      { cwd, env: { ...this.env, ...extra } },
-    );
+    const child = this.start(this.node, [velaScript, 'shell', '--name', name, '--', 'node', '-e', script], {
+      cwd,
+      env: { ...this.env, ...extra },
+    });
     let printed = '';
     for (const stream of [child.stdout, child.stderr]) stream.on('data', (chunk) => (printed += chunk));
     const env = await until('the shell session', () => JSON.parse(printed));
@@ -190,15 +179,19 @@ export class World {
 
   /** `vela` in a terminal. */
   terminal(args, options?) {
-    return this.program(join(this.bin, 'node'), [velaScript, ...args], options);
+    return this.program(this.node, [velaScript, ...args], options);
   }
 
   program(program, args, options: any = {}) {
+    // Windows starts no script by itself, and node-pty looks for no extension.
+    if (isWindows && !isAbsolute(program))
+      [program, args] = [which.sync('bash', { path: this.env.PATH }), ['-c', 'exec "$0" "$@"', program, ...args]];
     const terminal = openTerminal(program, args, {
       cwd: this.project,
       ...options,
       env: { ...this.env, ...options.env },
     });
+    this.children.push(terminal);
     this.closers.push(terminal.close);
     return terminal;
   }
@@ -207,16 +200,24 @@ export class World {
     this.closers.push(closer);
   }
 
-  async processes() {
-    return withVariable(await listProcesses(), `TEST_WORLD=${this.folder}`);
-  }
-
-  /** Returns once the session's runner has read these, which its answer to a last question shows. */
+  /** Returns the agent's environment, which is asked for last, and so shows that the runner has read these. */
   async toRunner(session, ...messages) {
     const { socket } = await this.call('sessions.peek', { session });
-    const link = await linkToRunner(this.paths, socket, ({ type }) => type === 'environment' && link.close());
+    let env;
+    const link = await linkToRunner(this.paths, socket, (message) => {
+      if (message.type !== 'environment') return;
+      env = message.env;
+      link.close();
+    });
     for (const message of [...messages, { type: 'environment' }]) link.send(message);
     await link.closed;
+    return env;
+  }
+
+  /** What makes a command count as this agent's own. */
+  async identityOf(session) {
+    const { VELA_SESSION, VELA_TOKEN } = await this.toRunner(session);
+    return { VELA_SESSION, VELA_TOKEN };
   }
 
   async serverPid() {
@@ -229,9 +230,8 @@ export class World {
 
   async close() {
     const log = this.log();
+    await this.processes(); // while their parents, by which Windows knows them, are still there
     for (const closer of this.closers.reverse()) await closer();
-    // There, processes cannot be told by their environment.
-    if (isWindows) await this.vela(['stop']);
     await until("the world's processes to end", async () => {
       const left = await this.processes();
       for (const { pid } of left) killIfAlive(pid);

@@ -23,4 +23,4 @@ export interface Handing {
   steer: boolean;
 }
 
-export type ToBridge = Handing | { type: 'interrupt' };
+export type ToBridge = Handing | { type: 'interrupt' } | { type: 'note'; id: string; text: string | null };

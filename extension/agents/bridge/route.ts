@@ -16,7 +16,10 @@ class BridgeRoute implements Route {
   private line: Socket | undefined;
   private agentPid: unknown;
 
-  constructor(private readonly turns: Turns) {}
+  constructor(
+    private readonly turns: Turns,
+    private readonly takesNotes: boolean,
+  ) {}
 
   accept(socket: Socket): void {
     readLines(socket, (text) => this.take(socket, asObject(parseJson(text))));
@@ -36,6 +39,12 @@ class BridgeRoute implements Route {
 
   interrupt(): void {
     this.send({ type: 'interrupt' });
+  }
+
+  takeNote(id: string, text: string | null): boolean {
+    if (!this.takesNotes || !this.line) return false;
+    this.send({ type: 'note', id, text });
+    return true;
   }
 
   private send(message: ToBridge): void {
@@ -62,8 +71,9 @@ class BridgeRoute implements Route {
 export async function openBridge(
   { socket }: Grants,
   turns: Turns,
+  { takesNotes } = { takesNotes: true },
 ): Promise<Required<Pick<TerminalLaunch, 'route' | 'env' | 'sendsTask'>>> {
-  const route = new BridgeRoute(turns);
+  const route = new BridgeRoute(turns, takesNotes);
   await once(createServer((line) => route.accept(line)).listen(socket), 'listening');
   return { route, env: { [BRIDGE_VARIABLE]: socket }, sendsTask: true };
 }

@@ -12,7 +12,7 @@ import { readObject } from '../sideFile';
 import { claude } from './agent';
 import { ClaudeChat } from './chat';
 import { failureKind } from './failures';
-import { hasInbox, Inbox } from './inbox';
+import { Inbox } from './inbox';
 import { runningEntry } from './running';
 
 const EFFORTS = ['low', 'medium', 'high', 'xhigh', 'max'];
@@ -138,7 +138,7 @@ export const claudeDriver: Driver = {
   isSandboxed: async (choices) =>
     (await readSettings(choices)).some(({ sandbox }) => asObject(sandbox).enabled === true),
 
-  routes: () => ({ state: 'its program status reports', delivery: hasInbox ? 'its inbox socket' : null }),
+  routes: () => ({ state: 'its program status reports', delivery: 'its inbox socket' }),
 
   isRunning: async (home, conversationId) => (await runningEntry(home, conversationId)) !== undefined,
 

@@ -2,7 +2,7 @@ import { asObject, asObjects, asString, asStrings, type JsonObject } from '../..
 import type { Option } from '../../protocol/chat';
 import { inputText } from '../content';
 import { ALLOW, DENY, elicitation, labelledOptions, newCard, SKIP, SUBMIT, type Asking } from '../elicitation';
-import { commandLine } from './chatItems';
+import { commandLine } from './commandLine';
 
 const FOR_SESSION = { id: 'session', label: 'Allow in This Session' };
 

@@ -2,14 +2,8 @@ import { asObject, asObjects, asString, asStrings, type JsonObject } from '../..
 import type { ChatItem } from '../../protocol/chat';
 import { callLine } from '../../protocol/wording';
 import { contentText, inputText } from '../content';
+import { commandLine } from './commandLine';
 import { patchInput } from './patchInput';
-
-/** The script of `bash -lc '<script>'`, where its quoting is plain enough to be sure of. */
-export function commandLine(command: unknown): string {
-  const line = asString(command) ?? '';
-  const [, quoted, bare] = /^\/(?:usr\/)?bin\/(?:ba|z)?sh -l?c (?:'([^']*)'|([\w./-]+))$/.exec(line) ?? [];
-  return quoted ?? bare ?? line;
-}
 
 /** A call's name, input and output. */
 function callOf(item: JsonObject): [string, string, string?] | undefined {

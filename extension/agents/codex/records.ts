@@ -1,6 +1,7 @@
 import { asNumber, asObject, asObjects, asString, asStrings, parseJson, type JsonObject } from '../../platform/json';
 import { contentText, inputText, sumOf, timeOf } from '../content';
 import { message, type Change } from '../reader';
+import { commandText } from './commandLine';
 import { patchInput } from './patchInput';
 
 /** Calls whose work is recorded again, and better, as items: a script's commands, say, each with its output. */
@@ -18,12 +19,6 @@ const INJECTED = /^\s*(<(environment_context|user_instructions|turn_aborted|skil
 const KNOWN_HISTORY_MODES: unknown[] = [undefined, null, 'legacy', 'paginated'];
 
 type Time = number | undefined;
-
-/** The script of `bash -lc <script>`, or else the words. */
-function commandText(command: unknown): string {
-  const words = asStrings(command);
-  return asString(command) ?? (words.length === 3 && /^-l?c$/.test(words[1] ?? '') ? words.slice(2) : words).join(' ');
-}
 
 function itemChanges(item: JsonObject, time: Time): Change[] {
   const call = (tool: string, input: string, result?: string): Change[] => [

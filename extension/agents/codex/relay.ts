@@ -1,8 +1,10 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
-import { WebSocketServer, type WebSocket } from 'ws';
+import type { AddressInfo } from 'node:net';
+import { WebSocketServer, type ServerOptions, type WebSocket } from 'ws';
 import { asObject, asString, parseJson, type JsonObject } from '../../platform/json';
 import { keepTail, readLines } from '../../platform/lines';
+import { comesFromTree, LOOPBACK } from '../../platform/loopback';
 import { Signal } from '../../platform/signal';
 import type { Delivery } from '../../protocol/mail';
 import type { Choices, Grants, Route } from '../agent';
@@ -20,6 +22,8 @@ const OPENS_THREAD: unknown[] = ['thread/start', 'thread/resume', 'thread/fork']
 export class Relay implements Route {
   readonly canSteer = true;
   private readonly changed = new Signal<void>();
+  /** For each connection, its unanswered requests for a thread. */
+  private readonly openings = new Set<Set<unknown>>();
   private shown: { threadId: string; rpc: Rpc } | undefined;
 
   constructor(
@@ -29,14 +33,28 @@ export class Relay implements Route {
     private readonly commands: RunningCommands,
   ) {}
 
-  async listen(): Promise<void> {
+  /** Returns the address for the UI. */
+  async listen(terminalPid: Promise<number>): Promise<string> {
     const server = createServer();
-    new WebSocketServer({ server, maxPayload: 0 }).on('connection', (terminal) => this.connect(terminal));
-    await once(server.listen(this.grants.socket), 'listening');
+    const accept = (options: ServerOptions): WebSocketServer =>
+      new WebSocketServer({ server, maxPayload: 0, ...options }).on('connection', (terminal) => this.connect(terminal));
+    if (process.platform !== 'win32') {
+      accept({});
+      await once(server.listen(this.grants.socket), 'listening');
+      return `unix://${this.grants.socket}`;
+    }
+    // Node has no Unix sockets there. The agent's own commands descend from the app-server, so they are refused too.
+    accept({
+      verifyClient: ({ req }, settle) =>
+        void terminalPid.then((pid) => comesFromTree(req.socket, pid)).then(settle, () => settle(false)),
+    });
+    await once(server.listen(0, LOOPBACK), 'listening');
+    return `ws://${LOOPBACK}:${(server.address() as AddressInfo).port}`;
   }
 
   async hand(delivery: Delivery): Promise<void> {
-    await this.changed.until(() => this.shown !== undefined, THREAD_WAIT_MS);
+    const isSettled = (): boolean => [...this.openings].every(({ size }) => size === 0);
+    await this.changed.until(() => this.shown !== undefined && isSettled(), THREAD_WAIT_MS);
     if (!this.shown) throw new Error('Codex shows no conversation');
     await this.shown.rpc.request('turn/start', turnParams(this.shown.threadId, delivery));
   }
@@ -47,13 +65,14 @@ export class Relay implements Route {
     const rpc = new Rpc((message) => write(JSON.stringify(message)));
     const stderr = keepTail(server.stderr);
     const opening = new Set<unknown>();
+    this.openings.add(opening);
     let hasJustTrusted = false;
 
     terminal.on('message', (data: Buffer) => {
       const message = asObject(parseJson(data.toString()));
       const params = asObject(message.params);
       if (message.method === 'initialized') return (write(data.toString()), void rpc.addSkills(this.grants));
-      if (OPENS_THREAD.includes(message.method)) opening.add(message.id);
+      if (OPENS_THREAD.includes(message.method) && !params.ephemeral) opening.add(message.id);
       hasJustTrusted ||= /^tui-project-trust/.test(String(message.id));
       if (message.method !== 'thread/start' || !hasJustTrusted || params.ephemeral) return write(data.toString());
       // The UI chose the sandbox before its trust dialog, and would stay read-only. The server chooses as Codex would.
@@ -65,12 +84,14 @@ export class Relay implements Route {
       if (rpc.take(message)) return;
       terminal.send(line);
       this.commands.take(message);
-      if (!message.method && opening.delete(message.id))
-        this.takeThread(asObject(asObject(message.result).thread), rpc);
+      if (message.method || !opening.delete(message.id)) return;
+      this.takeThread(asObject(asObject(message.result).thread), rpc);
+      this.changed.emit();
     });
 
     const close = (): void => {
       if (this.shown?.rpc === rpc) this.shown = undefined;
+      this.openings.delete(opening);
       rpc.calls.failAll(new Error(stderr() || "Codex's app-server has ended"));
       server.stdin.end();
       terminal.close();
@@ -84,6 +105,5 @@ export class Relay implements Route {
     const threadId = asString(id);
     if (!threadId || ephemeral || parentThreadId || (threadSource ?? 'user') !== 'user') return;
     this.shown = { threadId, rpc };
-    this.changed.emit();
   }
 }

@@ -1,22 +1,22 @@
 import { asObject } from '../../platform/json';
 import { wholeText } from '../../protocol/mail';
 import type { Launch } from '../../protocol/runner';
-import { optional, type Grants, type Route, type TerminalHost, type TerminalLaunch } from '../agent';
+import { fitsArgument, optional, type Grants, type Route, type TerminalHost, type TerminalLaunch } from '../agent';
 import { askAgent } from '../find';
 import { HOOK_EVENTS } from '../hooks';
 import { configOptions } from './appServer';
 import { RunningCommands } from './commands';
 import { grantArguments, setting } from './options';
 
-/** A UI that works through an app-server takes few options, and Node has no Unix sockets on Windows. */
-export const canRelay = (args: string[]): boolean =>
-  process.platform !== 'win32' && configOptions(args).length === args.length;
+/** A UI that works through an app-server takes few options. */
+export const canRelay = (args: string[]): boolean => configOptions(args).length === args.length;
 
 /** Codex's own queue, which a stand-alone UI looks at every few seconds. */
 const queueRoute = (launch: Launch): Route => ({
   canSteer: false,
   async hand(delivery, conversationId) {
     if (delivery.images.length > 0) throw new Error('this Codex takes images from us only in the chat view');
+    if (!fitsArgument(wholeText(delivery))) throw new Error('this Codex takes so long a text only in the chat view');
     if (!conversationId) throw new Error('this Codex can be messaged only after its first prompt');
     await askAgent(launch, ['queue', `--thread=${conversationId}`, `--message=${wholeText(delivery)}`]);
   },
@@ -25,7 +25,7 @@ const queueRoute = (launch: Launch): Route => ({
 export async function prepareTerminal(
   launch: Launch,
   grants: Grants,
-  { setBackground }: TerminalHost,
+  { setBackground, pid }: TerminalHost,
 ): Promise<TerminalLaunch> {
   const { resume, fork, typed, args: own } = launch;
   const [{ granted, configuration }, help] = await Promise.all([
@@ -43,13 +43,13 @@ export async function prepareTerminal(
     const { Relay } = await import('./relay');
     const serverArgs = [...granted, ...setting('sandbox_mode', launch.permissionMode)];
     const route = new Relay(launch, grants, serverArgs, new RunningCommands(setBackground));
-    await route.listen();
+    const address = await route.listen(pid);
     // The UI exits if it is given permissions for a thread that exists, so then the server alone has them.
     const permissions = resume ? [] : [...own, ...sandbox];
     // Only with --cd does it ask about trusting the folder, and then also where Codex would go by the repository's trust.
     const projects = asObject(configuration.projects);
     const inheritsTrust = !(launch.cwd in projects) && asObject(projects[launch.project]).trust_level === 'trusted';
-    const place = ['--remote', `unix://${grants.socket}`, ...(inheritsTrust ? [] : ['--cd', launch.cwd])];
+    const place = ['--remote', address, ...(inheritsTrust ? [] : ['--cd', launch.cwd])];
     return { args: [...verb, ...place, ...permissions, ...chosen, ...operands], conversationId, route };
   }
   // We cannot see what it leaves running, so it is never taken for idle.

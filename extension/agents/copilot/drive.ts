@@ -57,7 +57,7 @@ export const copilotDriver: Driver = {
   },
 
   async prepare(launch, grants, { turns }) {
-    const { env, ...bridge } = await openBridge(grants, turns);
+    const { env, ...bridge } = await openBridge(grants, turns, { takesNotes: false });
     const conversationId = launch.resume ?? randomUUID();
     return {
       ...{ ...bridge, conversationId },
@@ -73,9 +73,12 @@ export const copilotDriver: Driver = {
         [FLAGS]: [launch.env[FLAGS], 'EXTENSIONS'].filter(Boolean).join(','),
         VELA_HOOK: grants.hookProgram,
       },
-      onHook({ notification_type: type, message }) {
+      // An extension that added to a turn would need the user's permission at each start, and a hook does not.
+      onHook({ notification_type: type, message }, takeNotes) {
         const kind = Object.entries(DIALOGS).find(([each]) => each === type)?.[1];
         if (kind && turns.isWorking) turns.asks('hooked', kind, asString(message));
+        const additionalContext = type === undefined && takeNotes();
+        return additionalContext ? { additionalContext } : undefined;
       },
     };
   },

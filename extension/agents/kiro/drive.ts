@@ -1,7 +1,9 @@
+import { errorMessage } from '../../platform/failures';
 import { acpChat } from '../acp/chat';
-import { optional, type Choices, type Driver } from '../agent';
+import { agentHome, optional, type Choices, type Driver } from '../agent';
 import { checkLevels } from '../choices';
 import { kiro } from './agent';
+import { followLocks } from './locks';
 
 // From Kiro's documentation: it cannot be run without an account.
 
@@ -22,8 +24,11 @@ export const kiroDriver: Driver = {
       checkLevels(kiro, choices, ['low', 'medium', 'high', 'xhigh', 'max'], view === 'chat' ? undefined : []),
     ),
 
-  prepare: (launch) =>
-    Promise.resolve({
+  prepare(launch, _, host) {
+    followLocks(agentHome(kiro, launch.env), host).catch((error: unknown) =>
+      console.error(`Kiro's conversation is not followed: ${errorMessage(error)}`),
+    );
+    return Promise.resolve({
       args: [
         'chat',
         ...launch.args,
@@ -32,7 +37,8 @@ export const kiroDriver: Driver = {
         ...optional('--', launch.task),
       ],
       conversationId: launch.resume ?? undefined,
-    }),
+    });
+  },
 
   prepareChat: (launch, grants) =>
     Promise.resolve(

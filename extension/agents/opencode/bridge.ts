@@ -104,6 +104,13 @@ export default function bridge({ client }: { client: Client }): Promise<JsonObje
     link?.send({ event: 'prompted', text: contentText(parts), conversation: { id: sessionId, path: null } });
   }
 
+  /** Before each call of the model. What is added here is not kept in the conversation. */
+  function remind({ messages }: JsonObject): void {
+    const { info } = asObjects(messages).findLast((each) => asObject(each.info).role === 'user') ?? {};
+    const text = asObject(info).sessionID === sessionId && link?.takeReminder();
+    if (text && Array.isArray(messages)) messages.push({ info, parts: [{ type: 'text', text, synthetic: true }] });
+  }
+
   function takeEvent({ type, properties }: JsonObject): void {
     const { id, requestID, sessionID, status, error, part, permission, patterns, questions } = asObject(properties);
     const { type: partType, text, messageID, sessionID: partOf } = asObject(part);
@@ -156,6 +163,7 @@ export default function bridge({ client }: { client: Client }): Promise<JsonObje
     config: (config: JsonObject) => Promise.resolve(given.skills ? grant(config, given) : undefined),
     'chat.message': (input: JsonObject, output: JsonObject) =>
       link ? takeMessage(input, output).catch(() => undefined) : Promise.resolve(),
+    'experimental.chat.messages.transform': (_: unknown, output: JsonObject) => Promise.resolve(remind(output)),
     event: ({ event }: JsonObject) => Promise.resolve(takeEvent(asObject(event))),
   });
 }

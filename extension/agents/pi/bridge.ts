@@ -1,4 +1,4 @@
-import { asObject, asString, type JsonObject } from '../../platform/json';
+import { asObject, asObjects, asString, type JsonObject } from '../../platform/json';
 import type { Binding } from '../../protocol/runner';
 import { linkToRunner, type Link } from '../bridge/inside';
 import type { Handing } from '../bridge/messages';
@@ -15,7 +15,7 @@ interface Context {
 }
 
 interface Pi {
-  on(name: string, handler: (event: JsonObject, context: Context) => void): void;
+  on(name: string, handler: (event: JsonObject, context: Context) => unknown): void;
   sendUserMessage(content: unknown, options?: { deliverAs: 'steer' | 'followUp' }): unknown;
 }
 
@@ -48,6 +48,14 @@ export default function bridge(pi: Pi): void {
       });
       link?.send({ event: 'ready', agentPid: process.pid, conversation: conversationOf(context) });
     });
+  // Before each call of the model. What is added here is not kept in the conversation.
+  pi.on('context', ({ messages }, { hasUI }) => {
+    const text = hasUI && link?.takeReminder();
+    if (!text) return undefined;
+    return {
+      messages: [...asObjects(messages), { role: 'user', content: [{ type: 'text', text }], timestamp: Date.now() }],
+    };
+  });
   on('agent_start', () => link?.send({ event: 'began' }));
   on('message_end', (event, context) => {
     const message = asObject(event.message);
