@@ -2,7 +2,7 @@ import { conforms } from '../support/conformance';
 import { posixSuite } from '../support/system';
 
 conforms('claude', 'terminal', { hasNoOwnHook: true });
-conforms('codex', 'terminal', { hasNoOwnHook: true });
+conforms('codex', 'terminal', { hasNoOwnHook: true, define: posixSuite });
 conforms('opencode', 'terminal', { model: 'mock/m2', effort: 'high' });
 conforms('pi', 'terminal', { model: 'mock/m2', effort: 'high' });
 conforms('omp', 'terminal', { model: 'mock/m2', effort: 'high' });

@@ -1,13 +1,11 @@
 import assert from 'node:assert/strict';
 import { randomUUID } from 'node:crypto';
-import { once } from 'node:events';
 import { readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { WebSocket } from 'ws';
 import { findProgram } from '../../extension/platform/programs';
 import { followChat } from '../support/chat';
 import { writeFile } from '../support/files';
-import { posixTest, windowsCommandLines, windowsTest } from '../support/system';
+import { isWindows, posixTest } from '../support/system';
 import { eventually, until } from '../support/until';
 import { connectWindow } from '../support/window';
 import { AGENT_SETTINGS, killIfAlive, useWorld, velaScript } from '../support/world';
@@ -186,17 +184,8 @@ suite("the mailbox's rules", () => {
     assert.match((await t.world.velaJson(['doctor'])).agents[1].delivery, /codex queue/);
   });
 
-  windowsTest("the port of Codex's relay admits nobody but its terminal", async () => {
-    const { pid } = await start('codex', 'relayed', []);
-    const [address] = /ws:\/\/[\d.:]+/.exec((await windowsCommandLines()).get(pid));
-    await assert.rejects(once(new WebSocket(address), 'open'), /401/);
-  });
-
   test('a message follows Codex to the thread that is on its screen, and Claude Code through /clear', async () => {
-    for (const [agent, command] of [
-      ['codex', '/new'],
-      ['claude', '/clear'],
-    ]) {
+    for (const [agent, command] of Object.entries({ ...(!isWindows && { codex: '/new' }), claude: '/clear' })) {
       const { id } = await start(agent, agent, []);
       const before = (await t.shell.status(id)).conversationId;
       const terminal = t.world.terminal(['continue', id]);

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { existsSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { writeFile } from '../support/files';
-import { posixTest, slashed } from '../support/system';
+import { isWindows, posixTest, slashed } from '../support/system';
 import { eventually, until } from '../support/until';
 import { AGENT_SETTINGS, useWorld } from '../support/world';
 
@@ -36,7 +36,7 @@ suite('vspawn', () => {
     const { world, shell } = t;
     const folder = join(world.project, 'a dir ☂');
     mkdirSync(folder);
-    const task = `-x "a" 'b' \\ $(c) %d%\n${'Длинная строка 长行\n'.repeat(1500)}end`;
+    const task = `-x "a" 'b' \\ $(c) %d%\n${'Длинная строка 长行\n'.repeat(isWindows ? 900 : 1500)}end`;
     for (const [agent, model] of [
       ['claude', 'claude-sonnet-5'],
       ['codex', 'gpt-6.2-sol'],

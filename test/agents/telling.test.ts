@@ -3,13 +3,14 @@ import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { followChat } from '../support/chat';
-import { slashed, whileHeld } from '../support/system';
+import { posixSuite, slashed, whileHeld } from '../support/system';
 import { eventually, until } from '../support/until';
 import { useWorld } from '../support/world';
 
 for (const agent of ['claude', 'codex'])
   for (const view of ['terminal', 'chat'])
-    suite(`vtell to ${agent} in the ${view} view`, () => {
+    // On Windows, Codex's terminal has only its queue, which mailRules.test.ts covers.
+    (agent === 'codex' && view === 'terminal' ? posixSuite : suite)(`vtell to ${agent} in the ${view} view`, () => {
       const t = useWorld('all');
       let id;
       const tell = (...args) => t.shell.json('vtell', [id, ...args]);

@@ -4,6 +4,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { connectMcp } from '../support/mcp';
 import { EDITED_PROMPT, playRoles, THREE_TASKS } from '../support/roles';
+import { isWindows } from '../support/system';
 import { eventually, until } from '../support/until';
 import { connectWindow } from '../support/window';
 import { killIfAlive, useWorld } from '../support/world';
@@ -61,7 +62,12 @@ suite('workflows', () => {
         if (!isOver) killIfAlive(await until('a server', () => world.serverPid()));
       }
     })();
-    const { workflowId, session } = await start(THREE_TASKS, '--split-tasks', '--view', 'terminal');
+    const { workflowId, session } = await start(
+      THREE_TASKS,
+      '--split-tasks',
+      '--view',
+      isWindows ? 'chat' : 'terminal',
+    );
     await until(
       'the proposal',
       async () =>

@@ -58,7 +58,7 @@ export function systemEnvironment(home: string, folders: string[]): Record<strin
   };
 }
 
-export async function windowsCommandLines(): Promise<Map<number, string>> {
+async function windowsCommandLines(): Promise<Map<number, string>> {
   const script = "Get-CimInstance Win32_Process | ForEach-Object { '{0} {1}' -f $_.ProcessId, $_.CommandLine }";
   const { stdout: listing } = await promisify(execFile)('powershell.exe', [...POWERSHELL_FLAGS, script]);
   return new Map([...listing.matchAll(/^(\d+) (.*)/gm)].map(([, pid, line]) => [Number(pid), line]));

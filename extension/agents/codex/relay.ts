@@ -1,10 +1,8 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
-import type { AddressInfo } from 'node:net';
-import { WebSocketServer, type ServerOptions, type WebSocket } from 'ws';
+import { WebSocketServer, type WebSocket } from 'ws';
 import { asObject, asString, parseJson, type JsonObject } from '../../platform/json';
 import { keepTail, readLines } from '../../platform/lines';
-import { comesFromTree, LOOPBACK } from '../../platform/loopback';
 import { Signal } from '../../platform/signal';
 import type { Delivery } from '../../protocol/mail';
 import type { Choices, Grants, Route } from '../agent';
@@ -33,23 +31,10 @@ export class Relay implements Route {
     private readonly commands: RunningCommands,
   ) {}
 
-  /** Returns the address for the UI. */
-  async listen(terminalPid: Promise<number>): Promise<string> {
+  async listen(): Promise<void> {
     const server = createServer();
-    const accept = (options: ServerOptions): WebSocketServer =>
-      new WebSocketServer({ server, maxPayload: 0, ...options }).on('connection', (terminal) => this.connect(terminal));
-    if (process.platform !== 'win32') {
-      accept({});
-      await once(server.listen(this.grants.socket), 'listening');
-      return `unix://${this.grants.socket}`;
-    }
-    // Node has no Unix sockets there. The agent's own commands descend from the app-server, so they are refused too.
-    accept({
-      verifyClient: ({ req }, settle) =>
-        void terminalPid.then((pid) => comesFromTree(req.socket, pid)).then(settle, () => settle(false)),
-    });
-    await once(server.listen(0, LOOPBACK), 'listening');
-    return `ws://${LOOPBACK}:${(server.address() as AddressInfo).port}`;
+    new WebSocketServer({ server, maxPayload: 0 }).on('connection', (terminal) => this.connect(terminal));
+    await once(server.listen(this.grants.socket), 'listening');
   }
 
   async hand(delivery: Delivery): Promise<void> {

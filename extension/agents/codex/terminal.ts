@@ -8,8 +8,9 @@ import { configOptions } from './appServer';
 import { RunningCommands } from './commands';
 import { grantArguments, setting } from './options';
 
-/** A UI that works through an app-server takes few options. */
-export const canRelay = (args: string[]): boolean => configOptions(args).length === args.length;
+/** A UI that works through an app-server takes few options. On Windows, Node has no Unix sockets, and we open no port. */
+export const canRelay = (args: string[]): boolean =>
+  process.platform !== 'win32' && configOptions(args).length === args.length;
 
 /** Codex's own queue, which a stand-alone UI looks at every few seconds. */
 const queueRoute = (launch: Launch): Route => ({
@@ -25,7 +26,7 @@ const queueRoute = (launch: Launch): Route => ({
 export async function prepareTerminal(
   launch: Launch,
   grants: Grants,
-  { setBackground, pid }: TerminalHost,
+  { setBackground }: TerminalHost,
 ): Promise<TerminalLaunch> {
   const { resume, fork, typed, args: own } = launch;
   const [{ granted, configuration }, help] = await Promise.all([
@@ -43,13 +44,13 @@ export async function prepareTerminal(
     const { Relay } = await import('./relay');
     const serverArgs = [...granted, ...setting('sandbox_mode', launch.permissionMode)];
     const route = new Relay(launch, grants, serverArgs, new RunningCommands(setBackground));
-    const address = await route.listen(pid);
+    await route.listen();
     // The UI exits if it is given permissions for a thread that exists, so then the server alone has them.
     const permissions = resume ? [] : [...own, ...sandbox];
     // Only with --cd does it ask about trusting the folder, and then also where Codex would go by the repository's trust.
     const projects = asObject(configuration.projects);
     const inheritsTrust = !(launch.cwd in projects) && asObject(projects[launch.project]).trust_level === 'trusted';
-    const place = ['--remote', address, ...(inheritsTrust ? [] : ['--cd', launch.cwd])];
+    const place = ['--remote', `unix://${grants.socket}`, ...(inheritsTrust ? [] : ['--cd', launch.cwd])];
     return { args: [...verb, ...place, ...permissions, ...chosen, ...operands], conversationId, route };
   }
   // We cannot see what it leaves running, so it is never taken for idle.
