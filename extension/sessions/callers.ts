@@ -5,12 +5,15 @@ import type { Conversations } from '../conversations/conversations';
 import { lineage, withVariable, type ProcessInfo } from '../platform/processes';
 import type { Origin } from '../protocol/command';
 import { outsideSession, sessionEnded } from '../protocol/errors';
+import type { WindowState } from '../protocol/window';
 import type { Store } from '../store/store';
 import type { Bindings } from './bindings';
 import { projectOf } from './projects';
 import type { SessionRecord, Sessions } from './sessions';
 import type { Shells } from './shells';
 import type { Windows } from './windows';
+
+const PID_REPORT_MS = 10_000;
 
 /** An agent's conversation, named in the environment of a command that it runs. */
 interface Claim {
@@ -69,8 +72,12 @@ export class Callers {
   private async adoptTerminal({ env, pid, cwd }: Origin): Promise<SessionRecord | undefined> {
     if (!env.VELA_TERMINAL || pid === undefined) return undefined;
     const ancestors = await lineage(pid);
-    const terminals = this.parts.windows.all.flatMap((window) => window.terminals);
-    const terminal = terminals.find((each) => ancestors.some((info) => info.pid === each.pid));
+    const { windows } = this.parts;
+    const reported = (): WindowState['terminals'][number] | undefined =>
+      windows.all.flatMap(({ terminals }) => terminals).find((each) => ancestors.some(({ pid }) => pid === each.pid));
+    // On Windows only the window can name the shell, and it learns the pid some seconds after the shell has started.
+    if (process.platform === 'win32') await windows.changed.until(() => reported() !== undefined, PID_REPORT_MS);
+    const terminal = reported();
     const shellPid = terminal?.pid ?? terminalShell(ancestors)?.pid;
     if (shellPid === undefined) return undefined;
     return this.parts.shells.begin({ kind: 'terminal', pid: shellPid, cwd, name: terminal?.name || 'Terminal' });

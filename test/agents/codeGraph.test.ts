@@ -15,7 +15,7 @@ import { GRAPH_FOLDER } from '../../extension/protocol/graph';
 import { writeFile } from '../support/files';
 import { codegraphFolder, SHOP, withCodegraph } from '../support/knowledge';
 import { connectMcp } from '../support/mcp';
-import { variablesOf } from '../support/system';
+import { isWindows, posixTest, variablesOf } from '../support/system';
 import { until } from '../support/until';
 import { root, useWorld } from '../support/world';
 
@@ -50,7 +50,7 @@ suite('vkb on the real code graph', () => {
     assert.deepEqual([graph.state, graph.size.files], ['ready', 3]);
     assert.equal(t.world.git('status', '--porcelain', '-uall'), '');
     const telemetryOff = { DO_NOT_TRACK: '1', CODEGRAPH_TELEMETRY: '0' };
-    assert.deepEqual(variablesOf(graph.pid, ...Object.keys(telemetryOff)), telemetryOff);
+    if (!isWindows) assert.deepEqual(variablesOf(graph.pid, ...Object.keys(telemetryOff)), telemetryOff);
   });
 
   test('answers each code query', async () => {
@@ -175,21 +175,26 @@ suite('vkb on the real code graph', () => {
     await until('idleness', async () => (await vkb('status')).graph.state === 'idle');
   });
 
-  test('disabling deletes the index; with no codegraph on PATH, enabling has npm install the pinned one', async () => {
-    const { world } = t;
-    await world.velaJson(['kb', 'disable']);
-    assert.equal(existsSync(inProject(GRAPH_FOLDER)), false);
-    await refuses(['files'], 1, /no code index/);
-    // There is no registry here, so this npm hands over what the rig has installed from it.
-    const [npm, log] = [join(world.bin, 'npm'), join(world.folder, 'npm.log')];
-    writeFile(npm, `#!/bin/sh\necho "$@" > ${log}\nln -s ${codegraphFolder} node_modules\n`, 0o755);
-    assert.equal((await world.velaJson(['kb', 'enable'])).graph.size.files, 3);
-    rmSync(npm);
-    const { version } = JSON.parse(readFileSync(join(codegraphFolder, '@colbymchenry/codegraph/package.json'), 'utf8'));
-    assert.equal(version, CODEGRAPH_VERSION);
-    assert.match(
-      readFileSync(log, 'utf8'),
-      new RegExp(`^install --ignore-scripts .*codegraph-\\w+-\\w+@${version}$`, 'm'),
-    );
-  });
+  posixTest(
+    'disabling deletes the index; with no codegraph on PATH, enabling has npm install the pinned one',
+    async () => {
+      const { world } = t;
+      await world.velaJson(['kb', 'disable']);
+      assert.equal(existsSync(inProject(GRAPH_FOLDER)), false);
+      await refuses(['files'], 1, /no code index/);
+      // There is no registry here, so this npm hands over what the rig has installed from it.
+      const [npm, log] = [join(world.bin, 'npm'), join(world.folder, 'npm.log')];
+      writeFile(npm, `#!/bin/sh\necho "$@" > ${log}\nln -s ${codegraphFolder} node_modules\n`, 0o755);
+      assert.equal((await world.velaJson(['kb', 'enable'])).graph.size.files, 3);
+      rmSync(npm);
+      const { version } = JSON.parse(
+        readFileSync(join(codegraphFolder, '@colbymchenry/codegraph/package.json'), 'utf8'),
+      );
+      assert.equal(version, CODEGRAPH_VERSION);
+      assert.match(
+        readFileSync(log, 'utf8'),
+        new RegExp(`^install --ignore-scripts .*codegraph-\\w+-\\w+@${version}$`, 'm'),
+      );
+    },
+  );
 });

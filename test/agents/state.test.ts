@@ -2,10 +2,11 @@ import assert from 'node:assert/strict';
 import { existsSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { whileHeld } from '../support/system';
+import { isWindows, whileHeld } from '../support/system';
 import { until } from '../support/until';
 import { useWorld } from '../support/world';
 
+const CLEAR_LINE = '\x15';
 const ESC = '\x1b';
 
 for (const agent of ['claude', 'codex'])
@@ -47,6 +48,8 @@ for (const agent of ['claude', 'codex'])
       terminal.type(ESC);
       await shell.reaches(id, { state: 'waiting', reason: 'interrupted' });
 
+      // Where it had shown no answer, Claude Code puts the prompt back.
+      if (isWindows) terminal.type(CLEAR_LINE);
       await terminal.say('limit: now');
       await shell.reaches(id, { state: 'waiting', reason: 'usage-limit' });
 
@@ -95,7 +98,7 @@ for (const agent of ['claude', 'codex'])
       process.kill(pid, 'SIGKILL');
       assert.match(
         (await t.shell.reaches(id, { live: false, state: 'unknown', reason: 'exited' })).detail,
-        /^exit code 137/,
+        isWindows ? /^exit code 1:/ : /^exit code 137/,
       );
     });
   });

@@ -1,6 +1,9 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { writeFile } from '../support/files';
+import { runProgram } from '../support/programs';
+import { windowsTest } from '../support/system';
 import { connectWindow } from '../support/window';
 import { useWorld } from '../support/world';
 
@@ -13,6 +16,16 @@ suite('commands that need a window', () => {
       [code, err],
       [1, 'vopen: No VS Code window is connected. Open one with "vela", then try again.\n'],
     );
+  });
+
+  windowsTest("a terminal's first command waits for the window to name the terminal", async () => {
+    const { world } = t;
+    const window = await connectWindow(world);
+    const env = { ...world.env, VELA_TERMINAL: '1' };
+    const running = runProgram(join(world.paths.bin, 'vstat'), [], { cwd: world.project, env });
+    await sleep(2000);
+    await window.update({ terminals: [{ pid: process.pid, name: 'A task' }] });
+    assert.match((await running).out, /A task \(you\)/);
   });
 
   test("vopen reads each argument, and opens it in the caller's window", async () => {
