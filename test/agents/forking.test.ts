@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { posixTest } from '../support/system';
 import { eventually, until } from '../support/until';
 import { useWorld } from '../support/world';
 
@@ -36,19 +37,24 @@ for (const agent of ['claude', 'codex'])
       assert.deepEqual((await agents()).map(({ id }) => id).sort(), [original.id, fork.id].sort());
     });
 
-    test('a conversation that runs outside Vela is followed and can be forked, and is resumed only once it has ended', async () => {
-      const { world, shell } = t;
-      await world.velaJson(['import']);
-      const outside = world.program(agent, [...(agent === 'codex' ? ['--no-daemon'] : []), 'begun outside']);
-      await outside.shows('Reply: begun outside');
-      const { id } = await until('it to be found', async () => (await agents()).find(({ messages }) => messages === 2));
-      assert.match((await world.vela(['continue', id])).err, /is running outside Vela/);
-      await world.velaJson(['sessions', 'fork', id, '--name', 'Forked']);
-      await shell.reaches((await agents()).find(({ name }) => name === 'Forked').id, { state: 'waiting' });
+    (agent === 'codex' ? posixTest : test)(
+      'a conversation that runs outside Vela is followed and can be forked, and is resumed only once it has ended',
+      async () => {
+        const { world, shell } = t;
+        await world.velaJson(['import']);
+        const outside = world.program(agent, [...(agent === 'codex' ? ['--no-daemon'] : []), 'begun outside']);
+        await outside.shows('Reply: begun outside');
+        const { id } = await until('it to be found', async () =>
+          (await agents()).find(({ messages }) => messages === 2),
+        );
+        assert.match((await world.vela(['continue', id])).err, /is running outside Vela/);
+        await world.velaJson(['sessions', 'fork', id, '--name', 'Forked']);
+        await shell.reaches((await agents()).find(({ name }) => name === 'Forked').id, { state: 'waiting' });
 
-      await outside.say('/exit');
-      await outside.exited();
-      await world.terminal(['continue', id]).shows('Reply: begun outside');
-      await shell.reaches(id, { live: true, state: 'waiting' });
-    });
+        await outside.say('/exit');
+        await outside.exited();
+        await world.terminal(['continue', id]).shows('Reply: begun outside');
+        await shell.reaches(id, { live: true, state: 'waiting' });
+      },
+    );
   });

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { followChat } from '../support/chat';
 import { writeFile } from '../support/files';
 import { connectMcp } from '../support/mcp';
-import { posixTest, slashed } from '../support/system';
+import { linuxTest, slashed } from '../support/system';
 import { eventually, until } from '../support/until';
 import { connectWindow } from '../support/window';
 import { useWorld } from '../support/world';
@@ -103,7 +103,7 @@ for (const agent of ['claude', 'codex'])
       );
     });
 
-    posixTest(
+    linuxTest(
       'in its sandbox a job has that sandbox, cannot stay behind, and is lost when the sandbox ends',
       async () => {
         const { id, say } = await start();

@@ -59,14 +59,15 @@ suite('vrun', () => {
       (await vrun('text', 'echo', 'hi')).out,
       /^hi\nJob "text" exited with code 0 after [\d.]+ s\. Log: \S+\n$/,
     );
-    assert.equal((await vrun('--background', 'missing', 'no-such-program')).code, 127);
+    // On Windows it might be a command of cmd.exe's own, so it is found wanting only once it has run.
+    if (!isWindows) assert.equal((await vrun('--background', 'missing', 'no-such-program')).code, 127);
     assert.deepEqual(readdirSync(t.world.project), ['.git']);
   });
 
   test('the log has the very bytes, up to its cap, and the tail has the very end', async () => {
     const binary = await job('binary', ...printf(String.raw`\377\000\033[0m`));
     assert.deepEqual([...readFileSync(binary.log)], [255, 0, 27, 91, 48, 109]);
-    const { log, problem } = await job('long', 'seq', '12000000');
+    const { log, problem } = await job('long', 'awk', 'BEGIN { while (line < 12000000) print ++line }');
     const { tail } = await job('--output', 'long');
     assert.equal(tail, Array.from({ length: 2000 }, (_, line) => `${11_998_001 + line}\n`).join(''));
     assert.match(problem, /the log is capped/);
@@ -103,7 +104,9 @@ suite('vrun', () => {
   });
 
   posixTest('--kill ends all that it started, also what ignores TERM, and a killed supervisor means lost', async () => {
-    await job('--background', 'stubborn', 'sh', '-c', `trap '' TERM; (setsid sleep 600 & echo $! $$); sleep 600`);
+    // macOS has no setsid program.
+    const daemon = "perl -MPOSIX -e 'setsid; sleep 600'";
+    await job('--background', 'stubborn', 'sh', '-c', `trap '' TERM; (${daemon} & echo $! $$); sleep 600`);
     const pids = pidsIn(await started('stubborn'));
     const { jobs, state } = await t.shell.status(t.shell.id);
     assert.deepEqual(

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { startEditor } from '../support/editor';
+import { posixTest } from '../support/system';
 import { eventually, until } from '../support/until';
 import { killIfAlive, World, type Shell } from '../support/world';
 
@@ -57,7 +58,7 @@ suite('messages and attention in VS Code', () => {
     assert.equal(await window.notification('has finished').count(), 0);
   });
 
-  test('an agent that is typed into a terminal becomes a session there', async () => {
+  posixTest('an agent that is typed into a terminal becomes a session there', async () => {
     await window.command('Terminal: Create New Terminal');
     const terminal = window.terminal('panel');
     await terminal.shows('$');

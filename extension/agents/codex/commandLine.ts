@@ -5,7 +5,7 @@ const SHELLS = [
   String.raw`/(?:usr/)?bin/(?:ba|z)?sh -l?c`,
   String.raw`"C:\\\\(?:Windows\\\\System32\\\\WindowsPowerShell\\\\v1\.0\\\\powershell|Program Files\\\\PowerShell\\\\7\\\\pwsh)\.exe"(?: -NoProfile)? -Command`,
 ];
-const ONE_WORD = String.raw`'([^']*)'|"((?:[^"\\]|\\["\\])*)"|([\w./-]+)`;
+const ONE_WORD = String.raw`'([^']*)'|"([^"\\]*(?:\\["\\][^"\\]*)*)"|([\w./-]+)`;
 const WRAPPED = new RegExp(`^(?:${SHELLS.join('|')}) (?:${ONE_WORD})$`, process.platform === 'win32' ? 'i' : '');
 
 /** The script of `bash -lc '<script>'` or its like in PowerShell, where its quoting is plain enough to be sure of. */
