@@ -44,8 +44,7 @@ suite('knowledge and schedules in VS Code', () => {
   suiteTeardown(() => world.close());
 
   test('the code graph is enabled, and the callers of the symbol at the cursor open the code', async () => {
-    await rowIn('Knowledge', /project\s*off/).hover();
-    await pane('Knowledge').getByRole('button', { name: 'Enable Code Graph…' }).click();
+    await window.hoverAction(rowIn('Knowledge', /project\s*off/), 'Enable Code Graph…');
     await answer('Index');
     await rowIn('Knowledge', '3 files').waitFor();
     await shell.json('vopen', ['src/price.ts:7:12']);
@@ -56,8 +55,7 @@ suite('knowledge and schedules in VS Code', () => {
     await editorShows('class Cart');
     await window.page.locator('.statusbar-item', { hasText: 'Ln 5, Col 1' }).waitFor();
     await window.screenshot('code graph dark');
-    await pane('Callers').hover();
-    await pane('Callers').getByRole('button', { name: 'Impact' }).click();
+    await window.hoverAction(pane('Callers'), 'Impact');
     await rowIn('Impact', 'withTax').waitFor();
   });
 
@@ -115,8 +113,7 @@ suite('knowledge and schedules in VS Code', () => {
     await window.screenshot('schedules dark');
     await window.theme('Light Modern', 'vs');
     await window.screenshot('schedules light');
-    await pane('Impact').hover();
-    await pane('Impact').getByRole('button', { name: 'Close' }).click();
+    await window.hoverAction(pane('Impact'), 'Close');
     await pane('Knowledge').locator('.pane-header').click();
     await eventually(async () =>
       assert.match(

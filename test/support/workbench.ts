@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import type { Page } from 'playwright-core';
+import type { Locator, Page } from 'playwright-core';
 import { until } from './until';
 import { root } from './world';
 
@@ -98,6 +98,16 @@ export class Workbench {
         () => false,
         () => true,
       );
+    });
+  }
+
+  /** Clicks a button that shows under the mouse. A row may slide away from it, and a neighbour's tooltip then cover it. */
+  hoverAction(target: Locator, name) {
+    return until(`"${name}" to be clicked`, async () => {
+      await this.page.mouse.move(0, 0);
+      await target.hover({ timeout: 5000 });
+      await target.getByRole('button', { name }).click({ timeout: 5000 });
+      return true;
     });
   }
 
