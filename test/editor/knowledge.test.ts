@@ -49,7 +49,11 @@ suite('knowledge and schedules in VS Code', () => {
     await rowIn('Knowledge', '3 files').waitFor();
     await shell.json('vopen', ['src/price.ts:7:12']);
     await editorShows('amount * 1.2');
-    await window.command('Vela: Show Callers');
+    // A view that has only just appeared sometimes draws its top row without the children that it was given.
+    await eventually(async () => {
+      await window.command('Vela: Show Callers');
+      await rowIn('Callers', 'withTax').waitFor({ timeout: 10_000 });
+    });
     await rowIn('Callers', 'withTax').locator('.monaco-tl-twistie').click();
     await rowIn('Callers', 'Cart.total').click();
     await editorShows('class Cart');
