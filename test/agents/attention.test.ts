@@ -59,7 +59,7 @@ suite('who needs a person', () => {
     await t.world.configure({ agents: puppetSettings(t.world, ask) });
     await connectWindow(t.world, { folders: [t.world.project], hasLightTheme: true });
     await t.shell.spawn('claude', 'hello');
-    await eventually(() => assert.match(readFileSync(answer, 'utf8'), /^\x1b]11;rgb:ffff\/ffff\/ffff/));
+    await eventually(() => assert.equal(readFileSync(answer, 'utf8').slice(0, 23), '\x1b]11;rgb:ffff/ffff/ffff'));
   });
 
   test('an idle agent is stopped unless it is shown, asks or has background work, and a message resumes it', async () => {

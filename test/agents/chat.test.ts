@@ -139,7 +139,7 @@ for (const agent of ['claude', 'codex'])
       chat.act({ type: 'shell', command: 'echo private', isShared: false });
       chat.act({ type: 'shell', command: `node -p "'sha' + 'red'"; exit 3`, isShared: true });
       chat.act({ type: 'shell', command: 'sleep 600', isShared: false });
-      await chat.item({ kind: 'shell', text: /^private\r?\n$/, exitCode: 0 });
+      await chat.item({ kind: 'shell', text: isWindows ? /^private\r?\n$/ : 'private\n', exitCode: 0 });
       await t.shell.reaches(id, { state: 'working', queued: 1 });
       chat.act({ type: 'control', item: (await chat.item({ command: 'sleep 600' })).id, control: 'stop' });
       await chat.item({ command: 'sleep 600', exitCode: isWindows ? 1 : 143 });

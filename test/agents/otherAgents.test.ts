@@ -85,6 +85,7 @@ suite('agents of several kinds', () => {
     const { world, shell } = t;
     const [first, second] = await Promise.all(['one', 'two'].map((task) => shell.spawn('kiro', task)));
     assert.deepEqual([await shell.answer(first.id), await shell.answer(second.id)], ['Reply: one', 'Reply: two']);
+    assert.equal((await shell.json('vsearch', ['"Reply: one"'])).results[0].session.id, first.id);
     const { conversationId } = await shell.status(first.id);
     await world.velaJson(['sessions', 'stop', first.id]);
     const terminal = world.terminal(['continue', first.id]);

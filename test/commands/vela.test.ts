@@ -22,8 +22,9 @@ suite('vela', () => {
     );
     if (!isWindows) assert.equal((await inShell('kill -TERM $$')).code, 143);
     const { code, out, err } = await t.world.vela(['shell', '--', 'no-such-program']);
-    assert.deepEqual([code, out], [127, '']);
-    assert.match(err, /^vela: no-such-program was not found. Check its name and PATH.\n$/m);
+    // On Windows, cmd.exe has its say first.
+    const own = isWindows ? err.slice(err.indexOf('vela: ')) : err;
+    assert.deepEqual([code, out, own], [127, '', 'vela: no-such-program was not found. Check its name and PATH.\n']);
   });
 
   test('a shell that leaves nothing behind is forgotten, and its children outlive it', async () => {
@@ -98,7 +99,8 @@ suite('vela', () => {
       for (const args of [[], ['--follow']]) {
         const terminal = t.world.terminal(['shell', '--', 'vstat', ...args], { env });
         await terminal.shows('(you)');
-        assert.equal(/\x1b\[(3\d|9\d|2)m/.test(terminal.raw()), isColoured);
+        // Windows' console sends other escape sequences of its own.
+        assert.equal((isWindows ? /\x1b\[(3\d|9\d|2)m/ : /\x1b\[/).test(terminal.raw()), isColoured);
       }
     assert.doesNotMatch((await t.shell.run('vstat')).out, /\x1b/);
   });

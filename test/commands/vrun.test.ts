@@ -34,9 +34,22 @@ suite('vrun', () => {
       [['sh', '-c', 'echo out; echo err >&2; echo again; exit 3'], 3, 'out\nerr\nagain\n'],
       [['no-such-program'], 127, /no-such-program was not found/],
       [
-        ['--', 'node', '-p', 'process.argv.slice(1).join("|")', '--', 'two words', '', '*', '$HOME', '--help', 'a\nb'],
+        [
+          '--',
+          'node',
+          '-p',
+          'process.argv.slice(1).join("|")',
+          '--',
+          'two words',
+          '',
+          '*',
+          '$HOME',
+          '--help',
+          '-t',
+          'a\nb',
+        ],
         0,
-        'two words||*|$HOME|--help|a\nb\n',
+        'two words||*|$HOME|--help|-t|a\nb\n',
       ],
       [printf(String.raw`\377\000\033[31mred\033]0;title\007 50%%\r100%%\r\nПривет`), 0, '100%\nПривет'],
       [['node', '-p', 'process.cwd()'], 0, `${t.world.project}\n`],
@@ -46,6 +59,7 @@ suite('vrun', () => {
       cases.push(
         [['sh', '-c', 'echo err > /dev/stderr'], 0, 'err\n'],
         [['sh', '-c', 'kill -SEGV $$'], 139, ''],
+        [['sh', '-c', 'echo "$PWD"'], 0, `${t.world.project}\n`],
         [['sh', '-c', 'kill 0'], 143, ''],
         [[script], 126, /cannot be run/],
       );

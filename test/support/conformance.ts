@@ -6,7 +6,7 @@ import { withVariable } from '../../extension/platform/processes';
 import { followChat } from './chat';
 import { writeFile } from './files';
 import { addOtherAgents, CONFIGURATION } from './otherAgents';
-import { posixSuite, whileHeld } from './system';
+import { isWindows, posixSuite, whileHeld } from './system';
 import { eventually, until } from './until';
 import { AGENT_SETTINGS, useWorld } from './world';
 
@@ -57,7 +57,9 @@ export function conforms(
     test('gets its first message intact, with the chosen model and effort', async () => {
       const choices = [...(model ? ['--model', model] : []), ...(effort ? ['--effort', effort] : [])];
       const options = ['--yes', '--agent', agent, '--view', view, '--name', 'subject', '--wait', '--timeout', '90'];
-      const { session, reply } = await t.shell.json('vspawn', [...options, ...choices, '-'], { input: TASK });
+      // On Windows it is too long for an argument.
+      const [task, input] = isWindows ? [['-'], TASK] : [['--', TASK], ''];
+      const { session, reply } = await t.shell.json('vspawn', [...options, ...choices, ...task], { input });
       id = session.id;
       const [{ prompt, body }] = t.world.model.requests;
       assert.equal(prompt.trim(), TASK);
@@ -149,8 +151,8 @@ export function conforms(
 
     test('stops with no orphan, and a message resumes the same conversation', async () => {
       const { world, shell } = t;
-      const { conversationId } = await shell.status(id);
-      const tree = new Set([(await shell.status(id)).pid]);
+      const { conversationId, pid: agentPid } = await shell.status(id);
+      const tree = new Set([agentPid]);
       const before = await world.processes();
       for (const member of tree) for (const { pid, parentPid } of before) if (parentPid === member) tree.add(pid);
       await world.velaJson(['sessions', 'stop', id]);

@@ -37,15 +37,12 @@ function gitUtilities(): string {
   return dirname(which.sync('bash', { path: places.join(delimiter) }));
 }
 
-export const systemFolders = () =>
-  isWindows
-    ? [gitUtilities(), ...['cmd', 'powershell', 'git'].map((name) => dirname(which.sync(name)))]
-    : ['/usr/bin', '/bin'];
-
 /** The least with which the system's own programs work, with these folders first on PATH. */
 export function systemEnvironment(home: string, folders: string[]): Record<string, string> {
-  const PATH = [...folders, ...systemFolders()].join(delimiter);
-  if (!isWindows) return { HOME: home, PATH, SHELL: '/bin/bash' };
+  if (!isWindows) return { HOME: home, PATH: [...folders, '/usr/bin', '/bin'].join(delimiter), SHELL: '/bin/bash' };
+  const utilities = gitUtilities();
+  const programs = ['cmd', 'powershell', 'git'].map((name) => dirname(which.sync(name)));
+  const PATH = [...folders, utilities, ...programs].join(delimiter);
   const { SystemRoot, ComSpec, PATHEXT } = process.env;
   return {
     ...{ SystemRoot, ComSpec, PATHEXT, PATH, HOME: home, USERPROFILE: home, TEMP: tmpdir(), TMP: tmpdir() },
@@ -54,7 +51,7 @@ export function systemEnvironment(home: string, folders: string[]): Record<strin
     // These two ask Windows for the profile, and so would find the real user's own.
     CODEX_HOME: join(home, '.codex'),
     GROK_HOME: join(home, '.grok'),
-    CLAUDE_CODE_GIT_BASH_PATH: join(gitUtilities(), 'bash.exe'),
+    CLAUDE_CODE_GIT_BASH_PATH: join(utilities, 'bash.exe'),
   };
 }
 

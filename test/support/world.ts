@@ -230,7 +230,7 @@ export class World {
 
   async close() {
     const log = this.log();
-    await this.processes(); // while their parents, by which Windows knows them, are still there
+    if (isWindows) await this.processes(); // while their parents, by which Windows knows them, are still there
     for (const closer of this.closers.reverse()) await closer();
     await until("the world's processes to end", async () => {
       const left = await this.processes();
